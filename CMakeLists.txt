@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(numagauge VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "NUMA benchmarks that say which placement of pages and work to use")
+
+option(NUMAGAUGE_TESTS "Build the tests (needs GoogleTest and RapidCheck)" OFF)
+option(NUMAGAUGE_WERROR "Treat compiler warnings as errors" OFF)
+set(NUMAGAUGE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder base topology placement results harness microbench apps cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  add_subdirectory(${folder})
+  endif()
+endforeach()

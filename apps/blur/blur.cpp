@@ -1,0 +1,191 @@
+// The thesis's regular application: every pixel is visited, so the work is known in advance.
+// A unit of data is a row, and a cluster's part is a band of rows.
+#include <array>
+
+#include "apps/blur/staged.hpp"
+#include "apps/picture.hpp"
+
+namespace numagauge::blur {
+namespace {
+
+// The channels are the value's remainder by 4, plus one.
+enum class Pixel { grey8, grey_alpha8, rgb8, rgba8, grey16, grey_alpha16, rgb16, rgba16 };
+const Axis<Pixel> kPixel = choice_axis("pixel", "the generated image's pixels",
+                                       Names<Pixel>{"pixel",
+                                                    {"grey8", "grey-alpha8", "rgb8", "rgba8",
+                                                     "grey16", "grey-alpha16", "rgb16", "rgba16"}});
+const Axis<Kernel> kKernel =
+    choice_axis("kernel", "9 loads a pixel, 3 loads, or vectors", kKernelNames);
+const Axis<Bytes> kTile =
+    bytes_axis("tile", "a staged tile with its halo (a quarter of the scratchpad)", 256, 16 * kMiB);
+
+ImageShape pixel_shape(Pixel pixel) {
+  const auto index = static_cast<std::size_t>(pixel);
+  return {1, 1, index % 4 + 1, index / 4 + 1};
+}
+
+// An input and what is known of its result, shared by all the cases on it.
+struct Problem {
+  std::shared_ptr<const Picture> picture;
+  std::shared_ptr<PictureOutput> output;
+  RowChecksums reference = {};
+
+  void prepare() {
+    const ImageShape& shape = picture->shape();
+    std::array<std::vector<std::byte>, 3> rows;
+    const auto load = [&](std::size_t slot, std::size_t y) {
+      rows[slot].resize(shape.row_bytes());
+      picture->copy_row(std::min(y, shape.height - 1), rows[slot].data());
+    };
+    reference.prepare(shape.height, shape.row_bytes(), [&](std::size_t y, std::byte* out) {
+      if (rows[0].empty()) {
+        load(1, std::max<std::size_t>(y, 1) - 1);
+        load(2, y);
+      }
+      std::rotate(rows.begin(), rows.begin() + 1, rows.end());
+      load(2, y + 1);
+      reference_row(shape, rows[0].data(), rows[1].data(), rows[2].data(), out);
+    });
+  }
+};
+
+class BlurPasses : public Passes {
+ public:
+  BlurPasses(const Stage& stage, const Problem& problem, const Point& point)
+      : Passes(stage),
+        problem_(problem),
+        shape_(problem.picture->shape()),
+        kernel_(point[kKernel]) {
+    if (const auto mode = channel_mode(point))
+      staged_.emplace(stage, shape_, problem.picture->stride(), kernel_, *mode, point[kTile]);
+  }
+
+  void pass() override {
+    stage().scheduler.for_each([this](const Worker& worker, Units rows) {
+      staged_ ? staged_->run(worker, rows) : direct(worker, rows);
+    });
+  }
+
+  void verify(Trial& /*trial*/) override {
+    const Data& data = stage().data;
+    for_own_units([&](std::size_t y, int cluster) {
+      problem_.reference.check(y, data.unit(kOutput, y, cluster));
+    });
+    problem_.output->write_once(shape_, [&](std::size_t y) { return data.unit(kOutput, y, 0); });
+  }
+
+ private:
+  void direct(const Worker& worker, Units rows) const {
+    constexpr std::size_t kBatch = 64;
+    std::array<const std::byte*, kBatch + 2> in{};
+    std::array<std::byte*, kBatch> out{};
+    const Data& data = stage().data;
+    for (std::size_t first = rows.begin; first < rows.end; first += kBatch) {
+      const std::size_t count = std::min(kBatch, rows.end - first);
+      for (std::size_t row = 0; row < count + 2; ++row)
+        in[row] = data.unit(kInput, std::clamp<std::size_t>(first + row, 1, shape_.height) - 1,
+                            worker.cluster);
+      for (std::size_t row = 0; row < count; ++row)
+        out[row] = data.unit(kOutput, first + row, worker.cluster);
+      run_kernel(kernel_,
+                 {std::span(in).first(count + 2), std::span(out).first(count), shape_.width,
+                  shape_.channels, shape_.sample_bytes, true, true, !stage().cache_resident});
+    }
+  }
+
+  const Problem& problem_;
+  ImageShape shape_;
+  Kernel kernel_;
+  std::optional<StagedBlur> staged_;
+};
+
+Workload workload_of(const std::shared_ptr<Problem>& problem, const Point& point,
+                     const Mapping& mapping, const Seating& seats) {
+  const Picture& picture = *problem->picture;
+  const auto samples = static_cast<double>(picture.shape().row_samples() * picture.shape().height);
+  const auto fill = [&picture](std::size_t y, std::byte* row) { picture.copy_row(y, row); };
+  return {.data = {Partition::even(picture.shape().height, seats),
+                   {{"input", picture.stride(), true, fill}, {"output", picture.stride()}}},
+          .least_grain = 16,  // an item reads two rows more than it writes
+          .prepare = [problem] { problem->prepare(); },
+          .start =
+              [problem, point](const Stage& stage) {
+                return std::make_unique<BlurPasses>(stage, *problem, point);
+              },
+          .bytes_per_pass = 2 * picture.shape().bytes(),
+          .serial_seconds = samples * (point[kKernel] == Kernel::simd ? 0.15e-9 : 1.5e-9),
+          .prepare_seconds = samples * 0.5e-9,
+          .all_seats = Channels::all_seats(mapping, seats,
+                                           channel_mode(point).value_or(ChannelMode::inline_copy))};
+}
+
+void describe_paper(Section& section, Plan& plan) {
+  section.x = "placement";
+  section.series = "kernel";
+  section.pivot = "The thesis's table 6.1, image blurring execution time";
+  section.labels = {{"naive", "Non-optimal blurring"},
+                    {"optimal", "Optimal blurring"},
+                    {"one-bank", "One SDRAM"},
+                    {"clustered", "Clustered SDRAM"},
+                    {"interleave", "All SDRAM"}};
+  plan.note(
+      "assumed for the thesis: a memory-sized 8-bit grey image (it gives no size, and its SDRAM is "
+      "uncached), tiles of a quarter of the scratchpad, and helper threads as DMA channels; times "
+      "are seconds, not cycles");
+}
+
+void plan_blur(Request& request, Plan& plan) {
+  const bool paper = request.is(Preset::paper);
+  ApplicationPlanner planner(request, plan, WorkKind::known,
+                             {"one-bank", "clustered", "interleave"});
+  if (paper && planner.section().title.empty()) describe_paper(planner.section(), plan);
+  const auto output = std::make_shared<PictureOutput>(request);
+
+  const auto add = [&](const Point& start, std::shared_ptr<const Picture> picture,
+                       bool default_sized) {
+    output->expect(picture->shape());
+    const auto problem = std::make_shared<Problem>(Problem{std::move(picture), output});
+    const std::vector<Kernel> kernels =
+        paper ? std::vector{Kernel::naive, Kernel::optimal} : std::vector{Kernel::simd};
+    const Sweep sweep =
+        over_fetch(Sweep(start).over(kKernel, request.values(kKernel, kernels)), request,
+                   request.given(kTile))
+            .over_each(kTile, [&](const Point& point) {
+              return point.has(kChannel)
+                         ? request.values(kTile, {request.mapping.layout().scratchpad / 4})
+                         : std::vector<Bytes>{};
+            });
+    planner.add(sweep, default_sized, [&](const Point& point, const Seating& seats) {
+      return workload_of(problem, point, request.mapping, seats);
+    });
+  };
+
+  Point from_file;
+  if (auto picture = read_picture(request, plan, from_file, 2)) {
+    add(from_file, std::move(picture), false);
+    return;
+  }
+  const std::vector<Size> sizes = request.values(kImageSize);
+  for (const Point& point :
+       Sweep()
+           .over(kPixel, request.values(kPixel, {Pixel::grey8}))
+           .over(kImageSize, sizes.empty() ? std::vector{Size{planner.default_size()}} : sizes)) {
+    ImageShape shape = pixel_shape(point[kPixel]);
+    const Size size = as_rectangle(point[kImageSize], 2 * shape.bytes());
+    std::tie(shape.width, shape.height) = std::pair(size.shape[0], size.shape[1]);
+    add(point.with(kImageSize, size), std::make_shared<const Picture>(shape), sizes.empty());
+  }
+}
+
+const Registration kRegistration(
+    {.name = "blur",
+     .summary = "3x3 mean of an image: regular work that streams through memory",
+     .metric = "time",
+     .order = 200,
+     .in_quick = true,
+     .flags = application_flags({&kImageInput, &kImageOutput, &kImageSize, &kPixel, &kKernel,
+                                 &kFetch, &kChannel, &kTile}),
+     .plan = plan_blur});
+
+}  // namespace
+}  // namespace numagauge::blur

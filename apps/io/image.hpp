@@ -1,0 +1,46 @@
+// Image files. Samples are taken as stored: no gamma, colour profile or orientation is applied.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/text.hpp"
+
+namespace numagauge {
+
+struct ImageShape {
+  std::size_t width = 0;
+  std::size_t height = 0;
+  std::size_t channels = 1;      // grey, grey and alpha, RGB, RGBA
+  std::size_t sample_bytes = 1;  // 1 or 2, in the host's byte order
+  unsigned max_value = 0;        // a PGM or PPM file's own white; 0 for the full range
+
+  std::size_t row_samples() const { return width * channels; }
+  Bytes row_bytes() const { return row_samples() * sample_bytes; }
+  Bytes bytes() const { return row_bytes() * height; }
+};
+
+struct Image {
+  ImageShape shape;
+  std::unique_ptr<std::byte[]>
+      pixels;  // NOLINT(modernize-avoid-c-arrays): left untouched until decoded
+
+  std::byte* row(std::size_t y) const { return pixels.get() + y * shape.row_bytes(); }
+};
+
+// All of these throw InputError with the file's name, the cause and the remedy.
+// Looks only at the first bytes.
+void check_is_image(const std::string& path);
+// The first image of a PNG, TIFF, JPEG or PBM/PGM/PPM file, told by its content. One that would
+// take more than `limit` is refused before any of that is allocated.
+Image read_image(const std::string& path, Bytes limit);
+
+void check_image_name(const std::string& path);
+void check_can_hold(const std::string& path, const ImageShape& shape);
+using RowSource = std::function<const std::byte*(std::size_t y)>;
+// PNG, TIFF or PGM/PPM, by the name's ending.
+void write_image(const std::string& path, const ImageShape& shape, const RowSource& rows);
+
+}  // namespace numagauge

@@ -1,0 +1,91 @@
+#include "apps/picture.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/checksum.hpp"
+#include "base/files.hpp"
+#include "base/stop.hpp"
+
+namespace numagauge {
+
+void Picture::copy_row(std::size_t y, std::byte* to) const {
+  const Bytes size = shape().row_bytes();
+  if (image_.pixels) {
+    std::memcpy(to, image_.row(y), size);
+    return;
+  }
+  // An add and a shift a word: cheap enough that set-up time is the page faults', not this loop's.
+  std::uint64_t state = mix(y);
+  const auto next = [&] {
+    state += 0x9e3779b97f4a7c15;
+    return state ^ (state >> 29);
+  };
+  Bytes offset = 0;
+  for (; offset + 8 <= size; offset += 8) {
+    const std::uint64_t word = next();
+    std::memcpy(to + offset, &word, 8);
+  }
+  const std::uint64_t last = next();
+  std::memcpy(to + offset, &last, size - offset);
+}
+
+Bytes Picture::stride() const {
+  return shape().row_bytes() < 512 ? shape().row_bytes() : round_up(shape().row_bytes(), 64);
+}
+
+std::shared_ptr<const Picture> read_picture(Request& request, Plan& plan, Point& point,
+                                            int copies) {
+  const auto path = request.value(kImageInput);
+  if (!path) return nullptr;
+  Image image = read_image(*path, request.room.whole / (copies + 1));
+  plan.info.inputs[file_name(*path)] =
+      fmt::format("{:016x}", checksum(image.pixels.get(), image.shape.bytes()));
+  point = point.with(kImageInput, file_name(*path))
+              .with(kImageSize, {0, {image.shape.width, image.shape.height}});
+  return std::make_shared<const Picture>(std::move(image));
+}
+
+Size as_rectangle(const Size& size, Bytes bytes_per_pixel) {
+  if (!size.shape.empty()) return size;
+  const Bytes pixels = divide_up(size.bytes, bytes_per_pixel);
+  const auto side = static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(pixels))));
+  const std::size_t width = side < 512 ? side : round_up(side, 64);
+  return {0, {width, divide_up(pixels, width)}};
+}
+
+void PictureOutput::expect(const ImageShape& shape) {
+  if (!path_) return;
+  if (std::exchange(expected_, true))
+    throw InputError(
+        "--output names one file, but these options make several images; give one --size and one "
+        "kind of pixel");
+  check_can_hold(*path_, shape);
+}
+
+void PictureOutput::write_once(const ImageShape& shape, const RowSource& rows) {
+  if (path_) write_image(*path_, shape, rows);
+  path_.reset();
+}
+
+void RowChecksums::prepare(std::size_t rows, Bytes row_bytes,
+                           const std::function<void(std::size_t y, std::byte* row)>& compute) {
+  row_bytes_ = row_bytes;
+  for (std::vector<std::byte> row; sums_.size() < rows;) {
+    check_stop();
+    row.resize(row_bytes);
+    compute(sums_.size(), row.data());
+    sums_.push_back(checksum(row.data(), row_bytes));
+  }
+}
+
+void RowChecksums::check(std::size_t y, const std::byte* row) const {
+  if (checksum(row, row_bytes_) != sums_.at(y)) {
+    throw Invalid(
+        "row {} of the output differs from the serial reference; test the memory, and if it is "
+        "sound, report a bug",
+        y);
+  }
+}
+
+}  // namespace numagauge

@@ -1,0 +1,52 @@
+// Reading what users type, and writing figures for them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace numagauge {
+
+using Bytes = std::uint64_t;
+inline constexpr Bytes kKiB = 1024;
+inline constexpr Bytes kMiB = 1024 * kKiB;
+inline constexpr Bytes kGiB = 1024 * kMiB;
+
+constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t step) {
+  return (value + step - 1) / step;
+}
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
+  return divide_up(value, step) * step;
+}
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+// The pieces are trimmed, and empty ones are kept.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
+
+std::optional<std::int64_t> to_integer(std::string_view text);
+std::optional<double> to_number(std::string_view text);
+// These throw InputError.
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+Bytes parse_size(std::string_view text);       // "4096", "64KiB", "1.5 GB"; K, M and G are binary
+double parse_duration(std::string_view text);  // "90", "10m", "2h", "1:30:00"; gives seconds
+
+std::string format_size(Bytes size);  // rounded: "1.5 GiB"
+std::string exact_size(Bytes size);   // parse_size reads it back: "1536MiB"
+std::string format_seconds(double seconds);
+std::string format_figure(double value);       // three significant digits, no exponent
+std::string format_ids(std::vector<int> ids);  // "0-3,8"
+std::string count_of(std::uint64_t count, std::string_view noun);  // "1 node", "2 nodes"
+// Breaks lines at spaces; lines after the first start with `indent`.
+std::string wrap(std::string_view text, std::string_view indent = "");
+// Quotes a word for a POSIX shell, where it needs it.
+std::string shell_word(std::string_view word);
+
+// "unknown kernel 'smid'; did you mean 'simd'? (choose from naive, optimal, simd)"
+std::string unknown_name(std::string_view kind, std::string_view name,
+                         const std::vector<std::string>& known);
+
+}  // namespace numagauge

@@ -1,0 +1,136 @@
+#include "base/toml_table.hpp"
+
+// Compiled here alone, which spares the program one shared library.
+#define TOML_HEADER_ONLY 1
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+
+namespace numagauge {
+
+struct TomlValue::Place {
+  std::shared_ptr<const toml::table> document;
+  const toml::node* node;
+  std::string source;
+  std::string key;
+
+  TomlValue child(const toml::node& value, std::string path) const {
+    return TomlValue(std::make_shared<Place>(Place{document, &value, source, std::move(path)}));
+  }
+};
+
+TomlValue TomlValue::parse(std::string_view text, const std::string& source) {
+  try {
+    const auto document = std::make_shared<toml::table>(toml::parse(text));
+    return TomlValue(std::make_shared<Place>(Place{document, document.get(), source, ""}));
+  } catch (const toml::parse_error& error) {
+    const std::size_t line = error.source().begin.line;
+    const auto lines = split(text, '\n');
+    const std::string near = line >= 1 && line <= lines.size() ? lines[line - 1].substr(0, 60) : "";
+    const bool printable =
+        std::all_of(near.begin(), near.end(), [](char c) { return c >= ' ' || c == '\t'; });
+    throw InputError("{}, line {}{}: not valid TOML ({}); correct that line", source, line,
+                     printable && !near.empty() ? fmt::format(" ({})", near) : "",
+                     error.description());
+  }
+}
+
+TomlValue TomlValue::load(const std::string& path) { return parse(read_text_input(path), path); }
+
+void TomlValue::fail(const std::string& problem) const {
+  throw InputError("{}, line {}{}: {}", place_->source,
+                   std::max<std::size_t>(1, place_->node->source().begin.line),
+                   place_->key.empty() ? "" : fmt::format(", key '{}'", place_->key), problem);
+}
+
+std::vector<std::string> TomlValue::keys() const {
+  if (!place_->node->is_table()) fail("must be a table of keys and values");
+  std::vector<std::string> names;
+  for (const auto& [key, value] : *place_->node->as_table()) names.emplace_back(key.str());
+  return names;
+}
+
+void TomlValue::allow(const std::vector<std::string>& known) const {
+  for (const std::string& key : keys()) {
+    if (std::find(known.begin(), known.end(), key) == known.end()) {
+      (*this)[key].fail(unknown_name("key", key, known));
+    }
+  }
+}
+
+bool TomlValue::has(const std::string& key) const {
+  return place_->node->is_table() && place_->node->as_table()->contains(key);
+}
+
+TomlValue TomlValue::operator[](const std::string& key) const {
+  if (!has(key)) fail(fmt::format("the key '{}' is missing; add it", key));
+  return place_->child(*place_->node->as_table()->get(key),
+                       place_->key.empty() ? key : place_->key + "." + key);
+}
+
+bool TomlValue::is_list() const { return place_->node->is_array(); }
+bool TomlValue::is_boolean() const { return place_->node->is_boolean(); }
+
+std::vector<TomlValue> TomlValue::list() const {
+  if (!is_list()) fail("must be a list in square brackets");
+  std::vector<TomlValue> values;
+  for (const toml::node& value : *place_->node->as_array()) {
+    values.push_back(place_->child(value, fmt::format("{}[{}]", place_->key, values.size())));
+  }
+  return values;
+}
+
+std::string TomlValue::text() const {
+  if (!place_->node->is_string()) fail("must be text in quotes");
+  return place_->node->as_string()->get();
+}
+
+std::string TomlValue::scalar_text() const {
+  if (place_->node->is_integer()) return std::to_string(place_->node->as_integer()->get());
+  if (place_->node->is_floating_point()) return fmt::format("{}", number());
+  if (is_boolean()) return boolean() ? "true" : "false";
+  return text();
+}
+
+bool TomlValue::boolean() const {
+  if (!is_boolean()) fail("must be true or false");
+  return place_->node->as_boolean()->get();
+}
+
+double TomlValue::number() const {
+  const double value =
+      place_->node->is_number() ? place_->node->value_or(std::nan("")) : std::nan("");
+  if (!std::isfinite(value)) fail("must be a number");
+  return value;
+}
+
+int TomlValue::integer(int least, int most) const {
+  const auto* value = place_->node->as_integer();
+  if (value == nullptr || value->get() < least || value->get() > most) {
+    fail(fmt::format("must be a whole number from {} to {}", least, most));
+  }
+  return static_cast<int>(value->get());
+}
+
+Bytes TomlValue::size() const {
+  const std::string typed = scalar_text();
+  try {
+    return parse_size(typed);
+  } catch (const InputError& error) {
+    fail(error.what());
+  }
+}
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value<std::string>(text),
+                              toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+}  // namespace numagauge

@@ -1,0 +1,25 @@
+#include "cli/command.hpp"
+
+#include <cstdio>
+
+namespace numagauge::cli {
+
+std::vector<Command> commands() { return {run_command(), list_command(), topo_command()}; }
+
+Mapping mapping_from(const Arguments& arguments, const std::string& default_layout) {
+  Machine machine =
+      arguments.has("machine") ? Machine::from_xml(arguments.get("machine")) : Machine::host();
+  Layout layout = Layout::named(arguments.get("layout", default_layout), machine);
+  return {std::move(layout), std::move(machine)};
+}
+
+void print(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+void warn(const std::string& message) {
+  std::fputs(fmt::format("numagauge: {}\n", message).c_str(), stderr);
+}
+
+}  // namespace numagauge::cli

@@ -1,0 +1,73 @@
+// A subcommand declares its flags as plain data. main.cpp turns them into a parser, and manual.cpp
+// into the man page and the shell's completion.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/records.hpp"
+#include "topology/mapping.hpp"
+
+namespace numagauge::cli {
+
+enum ExitStatus : int { kDone = 0, kFaulty = 1, kBadInput = 2, kStoppedEarly = 3 };
+
+struct Option {
+  std::string name;
+  std::string value;  // what to call its value; empty for a switch
+  std::string help;
+  std::string group = "Options";
+};
+
+struct Arguments {
+  Strings options;  // a switch has the value "true"
+  std::vector<std::string> operands;
+  std::vector<std::string> command_line;
+
+  bool has(const std::string& name) const { return options.contains(name); }
+  std::string get(const std::string& name, const std::string& fallback = "") const {
+    return has(name) ? options.at(name) : fallback;
+  }
+  // Gives an InputError of `parse` the flag's name.
+  template <typename Parse>
+  auto parsed(const std::string& name, const std::string& fallback, const Parse& parse) const {
+    try {
+      return parse(get(name, fallback));
+    } catch (const InputError& error) {
+      throw InputError("--{}: {}", name, error.what());
+    }
+  }
+  std::int64_t integer(const std::string& name, std::int64_t fallback, std::int64_t least,
+                       std::int64_t most) const {
+    return parsed(name, std::to_string(fallback),
+                  [&](const std::string& text) { return parse_integer(text, least, most); });
+  }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string operands;  // "DIR..."; empty if it takes none
+  std::vector<Option> options;
+  int (*run)(const Arguments&) = nullptr;
+  bool takes_program = false;  // its operands are another program's command line, after --
+};
+
+std::vector<Command> commands();
+Command topo_command();
+Command list_command();
+Command run_command();
+
+inline const Option kLayoutOption{
+    "layout", "LAYOUT", "auto (the default), l3, 16-srp, tsar, interlagos, or a TOML file"};
+inline const Option kMachineOption{
+    "machine", "FILE.xml", "another machine, as hwloc's lstopo exports it, for inspection only"};
+inline const Option kJsonOption{"json", "", "print JSON, for scripts"};
+Mapping mapping_from(const Arguments& arguments, const std::string& default_layout = "auto");
+
+// Unlike fmt::print, these do not throw when the reader of a pipe has gone.
+void print(const std::string& text);
+void warn(const std::string& message);
+
+}  // namespace numagauge::cli

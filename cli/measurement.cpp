@@ -1,0 +1,171 @@
+#include "cli/measurement.hpp"
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "base/stop.hpp"
+#include "base/table.hpp"
+#include "harness/environment.hpp"
+#include "harness/rounds.hpp"
+#include "harness/simd.hpp"
+#include "results/resume.hpp"
+#include "results/tables.hpp"
+#include "topology/describe.hpp"
+
+namespace numagauge::cli {
+namespace {
+
+constexpr int kUsualRepetitions = 9;
+
+Strings room_record(const Room& room) {
+  Strings record{{"whole", std::to_string(room.whole)}, {"limited_by", room.limited_by}};
+  for (const auto& [node, bytes] : room.nodes) record[std::to_string(node)] = std::to_string(bytes);
+  return record;
+}
+
+// A resumed run plans with the memory that was free at its start, so that default sizes stay put.
+Room recorded_room(const Strings& record, Room room) {
+  room.whole = to_integer(lookup(record, "whole")).value_or(room.whole);
+  for (auto& [node, bytes] : room.nodes)
+    bytes = to_integer(lookup(record, std::to_string(node))).value_or(bytes);
+  return room;
+}
+
+std::string dry_run_text(const std::vector<Plan>& plans, int repetitions) {
+  std::string text;
+  double all_seconds = 0;
+  Bytes most_memory = 0;
+  std::size_t all_cases = 0;
+  for (const Plan& plan : plans) {
+    Table table{{"time", "memory", "case"}, {}, 3};
+    double seconds = 0;
+    for (const Case& one : plan.cases) {
+      seconds += estimated_seconds(one, repetitions);
+      if (one.skip.empty()) most_memory = std::max(most_memory, total(one.demand));
+      table.rows.push_back(
+          one.skip.empty() ? Table::Row{format_seconds(estimated_seconds(one, repetitions)),
+                                        format_size(total(one.demand)), one.name}
+                           : Table::Row{"skipped", "", fmt::format("{}: {}", one.name, one.skip)});
+    }
+    text += fmt::format("{}: {}, about {}\n{}", plan.info.name, count_of(plan.cases.size(), "case"),
+                        format_seconds(seconds), table.text());
+    for (const std::string& note : plan.info.notes)
+      text += fmt::format("  {}\n", wrap(note, "    "));
+    text += '\n';
+    all_seconds += seconds;
+    all_cases += plan.cases.size();
+  }
+  return text + fmt::format("Estimate: {} of {}, about {:.0f} s ({}); the largest case needs {}.\n",
+                            count_of(all_cases, "case"), count_of(repetitions, "repetition"),
+                            all_seconds, format_seconds(all_seconds), format_size(most_memory));
+}
+
+void refuse_resume(const std::string& folder, const std::optional<std::string>& difference) {
+  if (difference)
+    throw InputError("cannot resume {}: {}; run as before, or choose a new --out", folder,
+                     *difference);
+}
+
+// False if it stopped early, which it has then said.
+bool run_until_stopped(const std::vector<Plan>& plans, const Rounds& rounds, RunWriter& writer) {
+  try {
+    run_rounds(plans, rounds, writer);
+    return true;
+  } catch (const Stopped&) {
+    warn(fmt::format(
+        "stopped ({}); what was measured is kept, and --resume --out {} goes on from here",
+        stop_signal() == SIGALRM ? "time limit" : strsignal(stop_signal()),
+        shell_word(writer.run().folder)));
+    return false;
+  } catch (const Error&) {
+    // The journal could not be written. Its message matters, whether the rest can be or not.
+    try {
+      writer.finish(false);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is thrown on
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+std::vector<Option> measurement_options() {
+  return {
+      kLayoutOption,
+      {"repetitions", "N", "samples of each case (9)"},
+      {"random-seed", "N", "decides the order of the rivals in each round (1)"},
+      {"label", "TEXT", "a name for this run, in comparisons and reports"},
+      {"out", "DIR", "the run folder (a new one under runs/)"},
+      {"resume", "", "go on with the run in --out, or start it if there is none"},
+      {"time-limit", "TIME", "stop in time, as in 90s, 30m or 1:30:00; --resume goes on"},
+      {"no-report", "", "do not draw report.html; 'numagauge report' can do it later"},
+      {"dry-run", "", "list the cases with their estimated time and memory, and write nothing"}};
+}
+
+Strings deciding_options(const Arguments& arguments) {
+  Strings options = arguments.options;
+  for (const char* name :
+       {"out", "resume", "time-limit", "dry-run", "label", "no-report", "machine"})
+    options.erase(name);
+  return options;
+}
+
+int measure(const Measurement& measurement, const Arguments& arguments) {
+  const Mapping& mapping = measurement.mapping;
+  Rounds rounds{static_cast<int>(arguments.integer("repetitions", kUsualRepetitions, 1, 1000)),
+                static_cast<std::uint64_t>(arguments.integer("random-seed", 1, 0, INT64_MAX))};
+  const double limit =
+      arguments.has("time-limit") ? arguments.parsed("time-limit", "", parse_duration) : 0;
+  const bool resume = arguments.has("resume");
+  std::string folder = arguments.get("out");
+  if (folder.empty() && (resume || arguments.has("out")))
+    throw InputError("{} needs a folder: --out DIR", resume ? "--resume" : "--out");
+  const Stopwatch running;
+
+  Run run;
+  run.context = current_context(mapping);
+  run.context.build["instruction_set"] = choose_instruction_set();
+  run.context.label = arguments.get("label");
+  run.context.command = arguments.command_line;
+  run.context.options = measurement.options;
+  run.context.options["repetitions"] = std::to_string(run.context.repetitions = rounds.repetitions);
+  run.context.options["random-seed"] = std::to_string(rounds.seed);
+  const std::optional<Run> earlier = resume ? load_journal(folder) : std::nullopt;
+  if (earlier) refuse_resume(folder, context_difference(earlier->context, run.context));
+  const Room room = earlier ? recorded_room(earlier->context.room, Room::of(mapping.machine()))
+                            : Room::of(mapping.machine());
+  run.context.room = room_record(room);
+  const std::vector<Plan> plans = measurement.plan(room, rounds.repetitions);
+  for (const Plan& plan : plans) run.benchmarks.push_back(record_of(plan));
+  if (earlier) refuse_resume(folder, plan_difference(earlier->benchmarks, run.benchmarks));
+
+  const std::string heading =
+      fmt::format("{}\n{}\n\n", describe_machine(mapping.machine()), describe_layout(mapping));
+  if (arguments.has("dry-run")) {
+    print(heading + dry_run_text(plans, rounds.repetitions));
+    return kDone;
+  }
+
+  stop_on_signals();
+  // Writing the files takes a moment too.
+  if (limit > 0) stop_after(limit - std::min(0.1 * limit, 10.0) - running.seconds());
+  if (folder.empty()) folder = RunWriter::fresh_folder(run.context.host_name);
+  RunWriter writer(folder, resume);
+  writer.begin(std::move(run), mapping.machine().xml);
+  print(heading);
+  if (measurement.on_start) measurement.on_start(folder);
+  rounds.on_done = [&](const BenchmarkInfo& benchmark) {
+    print(benchmark_text(summarise(benchmark, writer.run().repetitions), writer.run().context));
+  };
+  const bool complete = run_until_stopped(plans, rounds, writer);
+  writer.finish(complete);
+  if (!complete) return kStoppedEarly;
+
+  const Summary summary = summarise(writer.run());
+  print(verdict_text(judge(summary)));
+  print(fmt::format("Results: {}\n", folder));
+  return summary.any(Status::invalid) || summary.any(Status::failed) ? kFaulty : kDone;
+}
+
+}  // namespace numagauge::cli

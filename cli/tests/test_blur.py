@@ -1,0 +1,163 @@
+import json
+import os
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import (
+    CORPUS,
+    CPUS,
+    PROGRAM,
+    execute,
+    needs_corpus,
+    needs_two_cpus,
+    numagauge,
+    refusal,
+    run,
+)
+from PIL import Image
+
+PLACEMENTS = (
+    "one-bank,serial-touch,interleave,first-touch,next-touch,replicate,clustered,clustered-stealing"
+)
+
+
+def blurred(pixels):
+    edge = np.pad(pixels.astype(np.int64), [(1, 1), (1, 1), (0, 0)][: pixels.ndim], mode="edge")
+    height, width = pixels.shape[:2]
+    return (sum(edge[y : y + height, x : x + width] for y in range(3) for x in range(3)) + 4) // 9
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["chelsea.png", "basn6a08.png", "basn0g16.png", "s01n3p01.png"])
+def test_the_output_is_numpys(name):
+    source = Image.open(CORPUS / "images" / name)
+    run("blur --placement next-touch --output out.png --input", CORPUS / "images" / name)
+    pixels = np.asarray(source.convert("RGB") if source.mode == "P" else source)
+    assert np.array_equal(np.asarray(Image.open("out.png")), blurred(pixels))
+
+
+@pytest.mark.parametrize("mode, progressive", [("RGB", False), ("L", True), ("CMYK", False)])
+def test_a_jpeg_is_told_by_its_content(mode, progressive):
+    noise = np.random.default_rng(1).integers(0, 255, (70, 90, 3), np.uint8)
+    Image.fromarray(noise).convert(mode).save("my photo.png", "JPEG", progressive=progressive)
+    run("blur --placement first-touch --output out.tiff --input", "my photo.png")
+    expected = np.asarray(Image.open("my photo.png").convert("L" if mode == "L" else "RGB"))
+    assert np.array_equal(np.asarray(Image.open("out.tiff")), blurred(expected))
+    Path("cut.jpg").write_bytes(Path("my photo.png").read_bytes()[:-300])
+    assert "truncated or corrupt JPEG" in refusal("run", "blur", "--input", "cut.jpg")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"--size 333x77 --layout 16-srp --runtime openmp,pthreads --placement {PLACEMENTS}",
+        "--size 1x1,700x3 --pixel rgb16 --layout 16-srp --kernel naive,optimal,simd "
+        "--fetch direct,staged --placement next-touch+dynamic",
+        "--size 900x130 --pixel grey8,rgb8,rgba16 --tile 256,16KiB --channel inline,engine "
+        "--placement interleave+flat-stealing",
+        "--size 64x300 --layout tsar --placement clustered-stealing,one-bank+waterfall",
+        "--size 2MiB --layout l3 --threads 1,3 --pages base --placement replicate",
+    ],
+)
+def test_every_combination_matches_the_reference(line):
+    assert run(f"blur {line}").statuses() == {"ok"}
+
+
+def test_the_run_folder():
+    summary = run("blur --size 256x256 --placement one-bank,autonuma,clustered", repetitions=6)
+    row = summary.rows(placement="clustered", metric="time")[0]
+    assert float(row["ci_low"]) <= float(row["median"]) <= float(row["ci_high"])
+    assert (row["unit"], row["samples"], row["cache_resident"]) == ("s", "6", "true")
+    assert "baseline" in summary.output
+
+    results = json.loads((summary.folder / "results.json").read_text(), parse_constant=pytest.fail)
+    assert {"kernel", "thp", "governor", "bios_version"} <= set(results["context"]["settings"])
+    rounds = [entry["repetition_index"] for entry in results["benchmarks"]]
+    assert rounds == sorted(rounds), "rivals take turns"
+    assert "cluster 0" in numagauge("topo", "--machine", summary.folder / "machine.xml").stdout
+
+    before = {path: path.read_bytes() for path in summary.folder.iterdir()}
+    assert "already holds a run" in refusal("run", "blur", "--out", summary.folder)
+    assert before == {path: path.read_bytes() for path in summary.folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("rnu", "did you mean 'run'"),
+        ("run blurr", "did you mean 'blur'"),
+        ("run blur --placment one-bank", "did you mean '--placement'"),
+        ("run blur --placement one-bank,frist-touch", "did you mean 'first-touch'"),
+        ("run blur --layout 16srp", "did you mean '16-srp'"),
+        ("run blur --layout missing.toml", "cannot read missing.toml"),
+        ("run blur --size", "needs a value"),
+        ("run blur --size 0x5", "from 1 to"),
+        ("run blur --size 4x4x4", "like 4096x4096"),
+        ("run blur --size 900TiB", "does not fit"),
+        ("run blur --threads 0", "--threads"),
+        ("run blur --repetitions many", "--repetitions"),
+        ("run blur --input .", "is a folder"),
+        ("run blur --output out.gif", "end it in .png"),
+        ("run blur --output nowhere/out.png", "create its folder"),
+        ("run blur --pixel rgba8 --output out.ppm", "alpha"),
+        ("run blur --size 8x8,9x9 --output out.png", "several images"),
+        ("run blur --fetch direct --tile 4KiB", "--tile has no effect"),
+        ("run blur --machine other.xml", "--dry-run"),
+    ],
+)
+def test_bad_input_writes_nothing(line, message):
+    assert message in refusal(*line.split())
+    assert not list(Path().iterdir())
+
+
+def test_an_address_limit_refuses_a_size_and_shrinks_the_default():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (110 << 20, 110 << 20))
+
+    assert "ulimit -v" in refusal("run", "blur", "--size", "1GiB", preexec_fn=limit)
+    assert "shrank" in run("blur --placement first-touch --threads 1", preexec_fn=limit).output
+
+
+def test_peak_memory_is_input_plus_output():
+    run("blur --size 8192x8192", prefix=["/usr/bin/time", "-f", "%M", "-o", "peak"])
+    assert int(Path("peak").read_text()) < 3 * 64 * 1024
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("env", [{}, {"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}])
+def test_it_uses_exactly_what_is_granted(env):
+    def cpus(granted):
+        topo = numagauge(
+            "topo",
+            "--json",
+            "--layout",
+            "16-srp",
+            env=env,
+            preexec_fn=lambda: os.sched_setaffinity(0, granted),
+        )
+        return {cpu for cluster in json.loads(topo.stdout)["clusters"] for cpu in cluster["cpus"]}
+
+    assert cpus(CPUS[-1:]) == {CPUS[-1]}
+    assert cpus(CPUS[:2]) == set(CPUS[:2])
+    assert run("blur --size 64x64 --placement clustered --threads 3", env=env).statuses() == {"ok"}
+
+
+def test_too_few_openmp_threads_is_a_skip():
+    line = "blur --size 64x64 --placement first-touch --threads 2 --runtime openmp,pthreads"
+    summary = run(line, env={"OMP_THREAD_LIMIT": "1"})
+    assert "OMP_THREAD_LIMIT" in summary.rows(runtime="openmp", status="skipped")[0]["reason"]
+    assert summary.statuses(runtime="pthreads") == {"ok"}
+
+
+@needs_two_cpus
+def test_a_pinned_layout_is_given_exactly_or_refused():
+    free = numagauge("topo", "--layout", "16-srp", "--pin", "pin.toml", "--json").stdout
+    assert numagauge("topo", "--layout", "pin.toml", "--json").stdout == free
+    narrow = execute("taskset", "-c", CPUS[0], PROGRAM, "topo", "--layout", "pin.toml", status=2)
+    assert "pinned to CPU" in narrow.stderr
+
+
+def test_another_machines_description_is_not_taken_for_this_one():
+    assert "HWLOC_XMLFILE" in refusal("run", "blur", env={"HWLOC_XMLFILE": "missing.xml"})

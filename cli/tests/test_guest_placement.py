@@ -1,0 +1,105 @@
+"""Placement under a real kernel with several nodes. Times mean nothing there."""
+
+import json
+
+import pytest
+from conftest import BUILD, ONCE, PROGRAM, Summary, in_guest
+
+SPREAD = "one-bank,interleave,serial-touch,first-touch,next-touch,replicate,clustered"
+FOUR_NODES = f"""
+{PROGRAM} topo --layout 16-srp --json >topo.json
+blur="{ONCE} blur --layout 16-srp"
+$blur --size 4096x8192 --pages base,huge --placement {SPREAD} --out policies
+$blur --size 2048x4096 --placement one-bank:2,interleave:0/2,interleave:0=3/2=1 --pages base --threads 1 --out named
+$blur --size 2048x2048 --placement autonuma --runtime pthreads --threads 4 --out autonuma
+{BUILD}/placement/placement_test --gtest_filter='Queues.*:Data.*' >unit.txt
+
+$blur --size 2048x4096 --placement clustered,clustered+static,clustered+dynamic --out moved &
+while kill -0 $! 2>/dev/null; do migratepages $! 1 3; done
+wait $!; echo $? >moved.status
+
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+echo 150M >/sys/fs/cgroup/command/memory.max
+$blur --size 200MiB --out cgroup 2>cgroup.txt
+echo max >/sys/fs/cgroup/command/memory.max
+$blur --size 600MiB --placement one-bank --out bank 2>bank.txt
+echo 4-7 >/sys/fs/cgroup/command/cpuset.cpus
+echo 1-2 >/sys/fs/cgroup/command/cpuset.mems
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
+{ONCE} blur --size 1024x1024 --placement one-bank,one-bank:1 --pages base,huge --out cpuset >cpuset.txt
+"""
+
+
+@pytest.fixture(scope="module")
+def four(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("four")
+    in_guest(folder, FOUR_NODES)
+    return folder
+
+
+def test_the_layout_maps_exactly(four):
+    topo = json.loads((four / "topo.json").read_text())
+    assert topo["fidelity"] == "exact"
+    assert [bank["node"] for bank in topo["banks"]] == [0, 1, 2, 3]
+    assert "PASSED" in (four / "unit.txt").read_text()
+    assert "FAILED" not in (four / "unit.txt").read_text()
+
+
+@pytest.mark.parametrize("pages", ["base", "huge"])
+def test_local_fractions(four, pages):
+    def local(placement):
+        return Summary(four / "policies").value("local_fraction", placement=placement, pages=pages)
+
+    for placement in ["one-bank", "interleave", "serial-touch"]:
+        assert local(placement) == pytest.approx(0.25, abs=0.03), placement
+    for placement in ["first-touch", "replicate", "clustered"]:
+        assert local(placement) >= 0.99, placement
+    # A halo row may draw one chunk of the input across each of the three borders.
+    assert local("next-touch") >= (0.95 if pages == "base" else 1 - 3 * 2 / 64)
+
+
+def test_named_banks_and_weights(four):
+    assert Summary(four / "named").values("local_fraction") == pytest.approx(
+        [0, 0.5, 0.75], abs=0.01
+    )
+
+
+def test_the_balancer_moves_pages(four):
+    summary = Summary(four / "autonuma")
+    assert summary.value("local_fraction") > 0.5
+    assert summary.value("balancing_faults") > 0
+
+
+def test_pages_moved_from_outside_make_the_case_invalid(four):
+    assert (four / "moved.status").read_text() == "1\n"
+    assert all(row["median"] == "" for row in Summary(four / "moved").rows(status="invalid"))
+
+
+def test_a_size_that_does_not_fit_is_refused(four):
+    assert "the memory cgroup has" in (four / "cgroup.txt").read_text()
+    assert "node 0 has" in (four / "bank.txt").read_text()
+    assert not (four / "bank").exists()
+
+
+def test_a_cpuset_without_huge_pages(four):
+    summary = Summary(four / "cpuset")
+    assert summary.values("local_fraction", pages="base") == [1, 0]
+    assert summary.statuses(pages="huge") == {"skipped"}
+    assert "Verdict: Granted 4 of 16 cores." in (four / "cpuset.txt").read_text()
+
+
+def test_the_odd_shape(tmp_path):
+    script = f"""
+    {PROGRAM} topo --json >topo.json
+    {ONCE} blur --size 2048x2048 --pages base --placement {SPREAD},one-bank:2 --out auto &&
+    {ONCE} blur --size 512x512 --layout 16-srp --fetch staged --out srp
+    """
+    in_guest(tmp_path, script, "-s", "odd")
+    topo = json.loads((tmp_path / "topo.json").read_text())
+    assert [bank["node"] for bank in topo["banks"]] == [0, 1, 3]
+    assert [cluster["bank"] for cluster in topo["clusters"]] == [0, 1, 1]
+    summary = Summary(tmp_path / "auto")
+    assert summary.statuses() == Summary(tmp_path / "srp").statuses() == {"ok"}
+    for placement in ["first-touch", "next-touch", "replicate", "clustered"]:
+        assert summary.value("local_fraction", placement=placement) >= 0.95
+    assert summary.value("local_fraction", placement="one-bank:2") == 0

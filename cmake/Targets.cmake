@@ -1,0 +1,44 @@
+# What all of the project's targets share.
+add_library(numagauge_options INTERFACE)
+target_include_directories(numagauge_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(numagauge_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+# Without contraction, a kernel and its serial reference round alike on every processor.
+target_compile_options(numagauge_options INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                       -ffp-contract=off $<$<BOOL:${NUMAGAUGE_WERROR}>:-Werror>)
+if(NUMAGAUGE_SANITIZE)
+  target_compile_options(numagauge_options INTERFACE -fsanitize=${NUMAGAUGE_SANITIZE}
+                         -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_link_options(numagauge_options INTERFACE -fsanitize=${NUMAGAUGE_SANITIZE})
+endif()
+
+if(NUMAGAUGE_TESTS)
+  enable_testing()
+  include(GoogleTest)
+endif()
+
+# numagauge_folder(NAME TYPE [EXCLUDE regex] [USES ...] [LIBRARIES ...]) makes the target
+# numagauge_NAME from the folder's sources, and the program NAME_test from its *_test.cpp.
+function(numagauge_folder name type)
+  cmake_parse_arguments(arg "" "EXCLUDE" "USES;LIBRARIES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(arg_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
+  endif()
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND numagauge_)
+  add_library(numagauge_${name} ${type} ${sources})
+  target_link_libraries(numagauge_${name} PUBLIC numagauge_options ${arg_USES} PRIVATE ${arg_LIBRARIES})
+  if(NUMAGAUGE_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE numagauge_${name} ${arg_LIBRARIES} GTest::gmock_main external::rapidcheck)
+    if(TARGET numagauge_early_mask)
+      target_link_libraries(${name}_test PRIVATE numagauge_early_mask)
+    endif()
+    # Unoptimised tests compile in half the time, and the code under test is optimised anyway.
+    target_compile_options(${name}_test PRIVATE -O0)
+    target_compile_definitions(${name}_test PRIVATE NUMAGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
+  endif()
+endfunction()

@@ -1,0 +1,193 @@
+#include "harness/application.hpp"
+
+#include "harness/application_trial.hpp"
+
+namespace numagauge {
+namespace {
+
+constexpr int kLongestQueue = 1'000'000;
+
+const Axis<Placement> kAnyPlacement = placement_axis(WorkKind::known);
+const Axis<Runtime> kRuntime = choice_axis("runtime", "threads", kRuntimeNames);
+const Axis<QueueLevels> kQueues =
+    choice_axis("queues", "the lowest shared level of the clustered queues", kQueueLevelNames);
+const Axis<int> kPrivateItems =
+    integer_axis("private-items", "items that a core's own queue holds (4)", 0, kLongestQueue);
+const Axis<int> kShareLength = integer_axis(
+    "share-length", "items in a cluster's queue before its cores keep any (10 for 4 threads)", 0,
+    kLongestQueue);
+const Axis<int> kStealLimit = integer_axis(
+    "steal-limit", "the most items that one raid takes (20 for 4 threads)", 1, kLongestQueue);
+const Axis<int> kProtectedLength = integer_axis(
+    "protected-length", "items that raids leave in a queue (10 for 4 threads)", 0, kLongestQueue);
+
+QueueLimits limits_at(const Point& point) {
+  QueueLimits limits;
+  if (point.has(kPrivateItems)) limits.private_items = point[kPrivateItems];
+  if (point.has(kShareLength)) limits.share_length = point[kShareLength];
+  if (point.has(kStealLimit)) limits.steal_limit = point[kStealLimit];
+  if (point.has(kProtectedLength)) limits.protected_length = point[kProtectedLength];
+  if (point.has(kQueues)) limits.levels = point[kQueues];
+  return limits;
+}
+
+// Huge pages, unless parts are so small that their padding would outweigh them.
+PageKind usual_pages(const DataSpec& data, const Mapping& mapping) {
+  const bool large =
+      data.bytes() / data.arrays.size() / mapping.clusters() >= 2 * page_size(PageKind::huge);
+  return large && !huge_page_refusal() ? PageKind::huge : PageKind::base;
+}
+
+double guess_seconds(const ApplicationCase& one) {
+  const auto gigabytes = static_cast<double>(one.workload->data.bytes()) / 1e9;
+  const double cores = one.mapping.machine().count_cores(cpus_of(one.seats));
+  // One bank's controller, not the cores, limits a pass and a parallel start on a large machine.
+  const double pass = std::max(one.workload->serial_seconds / cores, gigabytes / 60);
+  const PagePolicy& pages = one.placement.pages;
+  const double start = gigabytes / (pages.serial_start ? 3 : std::min(3 * cores, 30.0));
+  const double moving = pages.motion == PagePolicy::Motion::next_touch ? gigabytes / 4 : 0;
+  const double settling = pages.motion == PagePolicy::Motion::balancer ? 15 : 0;
+  return 0.1 + 2 * pass + start + moving + settling + gigabytes / 20;
+}
+
+}  // namespace
+
+Axis<Placement> placement_axis(WorkKind work) {
+  return {{"placement",
+           fmt::format("{}; with banks as in interleave:0=3/2=1; or PAGES+SCHEDULE",
+                       join(Placement::names())),
+           Flag::Form::list, AxisRole::rival},
+          [work](std::string_view text, const Mapping& mapping) {
+            return Placement::parse(text, mapping, work);
+          },
+          [](const Placement& placement) { return placement.name; }};
+}
+
+std::vector<const Flag*> application_flags(std::vector<const Flag*> own) {
+  own.insert(own.end(), {&kAnyPlacement, &kThreads, &kBind, &kRuntime, &kPages, &kQueues,
+                         &kPrivateItems, &kShareLength, &kStealLimit, &kProtectedLength});
+  return own;
+}
+
+ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind work,
+                                       const std::vector<std::string>& paper_placements)
+    : request_(request),
+      plan_(plan),
+      work_(work),
+      placement_axis_(placement_axis(work)),
+      threads_(thread_counts(request, {request.mapping.layout().cores()})) {
+  std::vector<std::string> names{"one-bank", "first-touch", "next-touch", "clustered-stealing"};
+  if (request.is(Preset::full)) names = Placement::names();
+  if (request.is(Preset::paper) && !paper_placements.empty()) names = paper_placements;
+  for (const std::string& name : names)
+    placements_.push_back(Placement::parse(name, request.mapping, work));
+  placements_ = request.values(placement_axis_, placements_);
+
+  if (threads_.size() > 2 && std::count(threads_.begin(), threads_.end(), 1) > 0) {
+    plan.section({.title = "scaling",
+                  .metric = "speedup",
+                  .also = {"efficiency", "time"},
+                  .x = "threads",
+                  .series = "placement",
+                  .reading = Reading::saturation});
+  } else if (work == WorkKind::discovered) {
+    plan.section({.also = {"local_fraction", "items_cluster", "imbalance", "steals"}});
+  } else {
+    plan.section({.also = {"bandwidth", "local_fraction", "setup", "first_pass", "break_even"}});
+  }
+}
+
+Bytes ApplicationPlanner::default_size(double overhead) {
+  const Mapping& mapping = request_.mapping;
+  const bool replicated = std::any_of(placements_.begin(), placements_.end(),
+                                      [](const Placement& p) { return p.pages.replicates; });
+  const double copies =
+      (replicated ? static_cast<double>(mapping.near_nodes().size()) : 1) + overhead;
+  // The margins are for the padding of parts to whole pages.
+  auto limit = static_cast<Bytes>(0.85 * static_cast<double>(request_.room.whole) / copies);
+  for (const int node : mapping.near_nodes())
+    limit = std::min(limit, request_.room.nodes.at(node) * 8 / 10);
+  const int most_threads = *std::max_element(threads_.begin(), threads_.end());
+  return shrink_to(limit, memory_sized(mapping.machine(), mapping.seat(most_threads)),
+                   plan_.info.notes);
+}
+
+Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload) {
+  const std::vector<Runtime> runtimes = request_.is(Preset::full) && work_ == WorkKind::discovered
+                                            ? every(kRuntimeNames)
+                                            : std::vector{Runtime::openmp};
+  Sweep sweep =
+      Sweep(own)
+          .over(kRuntime, request_.values(kRuntime, runtimes))
+          .over(kPages, request_.values(kPages, {usual_pages(workload.data, request_.mapping)}))
+          .over(kQueues, request_.values(kQueues, work_ == WorkKind::discovered
+                                                      ? std::vector{QueueLevels::cluster}
+                                                      : std::vector<QueueLevels>{}));
+  for (const Axis<int>* limit : {&kPrivateItems, &kShareLength, &kStealLimit, &kProtectedLength})
+    sweep = sweep.over(*limit, request_.values(*limit));
+  return sweep.over(placement_axis_, placements_);
+}
+
+void ApplicationPlanner::add(const Sweep& sweep, bool default_sized,
+                             const std::function<Workload(const Point&, const Seating&)>& make) {
+  std::set<std::string> prepared;
+  for (const Point& own : sweep.over(kBind, request_.values(kBind)).over(kThreads, threads_)) {
+    const Seating seats =
+        request_.mapping.seat(own[kThreads], own.has(kBind) ? own[kBind] : Binding::spread);
+    const auto workload = std::make_shared<const Workload>(make(own, seats));
+    const std::size_t first = plan_.cases.size();
+    for (const Point& point : common_axes(own, *workload))
+      add_case(point, seats, workload, default_sized);
+    const std::string problem =
+        lookup(own.coordinates(), "input") + lookup(own.coordinates(), "size");
+    if (prepared.insert(problem).second)
+      plan_.cases[first].prepare_seconds = workload->prepare_seconds;
+  }
+}
+
+void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
+                                  const std::shared_ptr<const Workload>& workload,
+                                  bool default_sized) {
+  const Mapping& mapping = request_.mapping;
+  const Placement& placement = point[placement_axis_];
+  const ApplicationCase setup{mapping,          seats, point[kRuntime], placement, point[kPages],
+                              limits_at(point), work_, workload};
+  Case& one = plan_.add(point, mapping, workload->all_seats.empty() ? seats : workload->all_seats,
+                        workload->data.bytes());
+  one.run = [setup](Trial& trial) { run_application(setup, trial); };
+  one.prepare = workload->prepare;
+  one.seconds = guess_seconds(setup);
+  one.demand = setup.demand();
+  // The kernel's allocations are recorded for every node that is listed, and pages may move to any.
+  for (const int node : mapping.near_nodes()) one.demand[node] += 0;
+  if (placement.pages.motion == PagePolicy::Motion::balancer) {
+    one.fresh_process = true;
+    if (mapping.machine().is_host) one.skip_if(balancer_refusal());
+  }
+  if (const auto refusal = request_.room.refusal(one.demand)) {
+    const std::string message = fmt::format(
+        "{} does not fit under {}: {}; choose a smaller size or input, or free some memory",
+        plan_.info.name, placement.name, *refusal);
+    if (!default_sized) throw InputError("{}", message);
+    one.skip_if(message);
+  }
+
+  one.tags = {{"pages", placement.pages_name},
+              {"schedule", kScheduleNames(placement.schedule)},
+              {"effort", std::to_string(placement.effort)}};
+  for (const Placement& rival : placements_) {
+    if (rival.name != "serial-touch" || placement.name == rival.name) continue;
+    one.tags["serial_case"] = point.with(placement_axis_, rival).name();
+    one.tags["rivals"] = std::to_string(placements_.size());
+  }
+  if (threads_.size() > 1) {
+    const std::string alone = point.with(kThreads, 1).name();
+    one.ratios = {{"speedup", "time", alone, true},
+                  {"efficiency", "time", alone, true, 1.0 / point[kThreads]}};
+    if (section().title == "scaling" &&
+        point[kThreads] < *std::max_element(threads_.begin(), threads_.end()))
+      one.tags["verdict"] = "no";
+  }
+}
+
+}  // namespace numagauge

@@ -1,0 +1,89 @@
+// The life cycle that all applications share. An application declares its data and its passes; the
+// placement, threads, timing and evidence are added here, so that it never names a policy.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "harness/benchmark.hpp"
+#include "placement/scheduler.hpp"
+
+namespace numagauge {
+
+struct Stage {
+  Team& team;
+  Data& data;
+  Scheduler& scheduler;
+  bool cache_resident = false;
+};
+
+// An application's state for one repetition.
+class Passes {
+ public:
+  explicit Passes(const Stage& stage) : stage_(stage) {}
+  Passes(const Passes&) = delete;
+  Passes& operator=(const Passes&) = delete;
+  virtual ~Passes() = default;
+
+  virtual void pass() = 0;
+  // After the last pass: throws Invalid unless the output is the serial reference's. It may also
+  // report metrics and write the user's output file.
+  virtual void verify(Trial& trial) = 0;
+
+ protected:
+  const Stage& stage() const { return stage_; }
+  // Runs `check` for every unit, on the thread that owns it.
+  void for_own_units(const std::function<void(std::size_t unit, int cluster)>& check) const;
+
+ private:
+  Stage stage_;
+};
+
+struct Workload {
+  DataSpec data;
+  // Units in a work item. Known work defaults to about 32 items a thread, of at least this many.
+  std::size_t least_grain = 1;
+  std::function<void()> prepare;  // computes the reference, the first time
+  std::function<std::unique_ptr<Passes>(const Stage&)> start;
+  Bytes bytes_per_pass = 0;   // read and written, for the metric `bandwidth`; 0 for none
+  double serial_seconds = 0;  // a guess at one pass on one core
+  double prepare_seconds = 0;
+  Seating all_seats = {};  // if it has threads beside the Team's
+};
+
+// The flags of every application, and its own.
+std::vector<const Flag*> application_flags(std::vector<const Flag*> own);
+
+class ApplicationPlanner {
+ public:
+  // `paper_placements` are for --preset paper; without any, it takes the usual ones.
+  ApplicationPlanner(Request& request, Plan& plan, WorkKind work,
+                     const std::vector<std::string>& paper_placements = {});
+
+  // A memory-sized working set, shrunk to fit with `overhead` times as much again beside it.
+  Bytes default_size(double overhead = 0);
+  Section& section() { return plan_.info.sections.back(); }
+
+  // Adds a case for each point under each placement, runtime and thread count. Unless the size is
+  // a default, one that does not fit is an InputError.
+  void add(const Sweep& sweep, bool default_sized,
+           const std::function<Workload(const Point&, const Seating&)>& make);
+
+ private:
+  Sweep common_axes(const Point& own, const Workload& workload);
+  void add_case(const Point& point, const Seating& seats,
+                const std::shared_ptr<const Workload>& workload, bool default_sized);
+
+  Request& request_;
+  Plan& plan_;
+  WorkKind work_;
+  Axis<Placement> placement_axis_;
+  std::vector<Placement> placements_;
+  std::vector<int> threads_;
+};
+
+// The axis `placement`, for probes that take a page policy.
+Axis<Placement> placement_axis(WorkKind work);
+
+}  // namespace numagauge

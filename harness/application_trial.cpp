@@ -1,0 +1,163 @@
+#include "harness/application_trial.hpp"
+
+#include <cmath>
+
+#include "base/stop.hpp"
+
+namespace numagauge {
+namespace {
+
+constexpr double kLeastSeconds = 0.1;
+
+std::size_t grain_of(const ApplicationCase& one) {
+  // Enough items for the clustered queues' thresholds, which come to a few for each thread.
+  constexpr std::size_t kItemsPerThread = 32;
+  if (one.work == WorkKind::discovered) return 1;
+  return std::max(one.workload->least_grain,
+                  one.workload->data.partition.units() / (kItemsPerThread * one.seats.size()));
+}
+
+struct Stretch {
+  double seconds = 0;
+  double passes = 0;
+};
+
+class PassTimer {
+ public:
+  PassTimer(const Stage& stage, Passes& passes) : stage_(stage), passes_(passes) {}
+
+  double once() {
+    check_stop();
+    stage_.scheduler.begin_pass();
+    const Stopwatch watch;
+    passes_.pass();
+    return watch.seconds();
+  }
+
+  // The balancer starts after a second of CPU time, and scans more and more slowly. Locality has
+  // settled when it is complete, or has stood still for several seconds after the scans began.
+  Stretch settle() {
+    constexpr double kLongest = 30;
+    constexpr double kStandstill = 5;
+    Stretch spent;
+    double last_gain_at = 2;
+    double best = 0;
+    for (const Stopwatch watch;
+         watch.seconds() < std::min(kLongest, last_gain_at + kStandstill) && best < 0.99;) {
+      for (const Stopwatch step; step.seconds() < 0.5; ++spent.passes) spent.seconds += once();
+      stage_.data.take_census();
+      const double local = stage_.data.local_fraction(stage_.scheduler.visits()).value_or(0);
+      if (local > best + 0.01)
+        std::tie(best, last_gain_at) = std::pair(local, std::max(last_gain_at, watch.seconds()));
+    }
+    return spent;
+  }
+
+ private:
+  const Stage& stage_;
+  Passes& passes_;
+};
+
+// Sums over the steady passes, reported as means for one pass.
+class WorkCounts {
+ public:
+  explicit WorkCounts(const Stage& stage)
+      : stage_(stage),
+        raids_before_(stage.scheduler.raids()),
+        items_(stage.team.mapping().clusters()) {}
+
+  void add_pass() {
+    const std::vector<std::uint64_t> items = stage_.scheduler.items_by_cluster();
+    for (std::size_t cluster = 0; cluster < items.size(); ++cluster)
+      items_[cluster] += static_cast<double>(items[cluster]);
+    imbalance_ += imbalance(items, stage_.team.seats());
+  }
+
+  void report(Trial& trial, double passes, Schedule schedule) const {
+    const Raids raids = stage_.scheduler.raids();
+    trial.report("imbalance", imbalance_ / passes, "fraction");
+    trial.report("steals", static_cast<double>(raids.count - raids_before_.count) / passes,
+                 "count");
+    const std::vector<Part>& parts = stage_.data.partition().parts;
+    for (const Part& part : parts)
+      trial.report(fmt::format("items_cluster_{}", part.cluster), items_[part.cluster] / passes,
+                   "count");
+    if (schedule != Schedule::flat_stealing && schedule != Schedule::clustered_stealing) return;
+    for (const Part& part : parts) {
+      const std::uint64_t stolen =
+          raids.stolen_from[part.cluster] - raids_before_.stolen_from[part.cluster];
+      trial.report(fmt::format("stolen_from_cluster_{}", part.cluster),
+                   static_cast<double>(stolen) / passes, "count");
+    }
+  }
+
+ private:
+  const Stage& stage_;
+  Raids raids_before_;
+  std::vector<double> items_;
+  double imbalance_ = 0;
+};
+
+}  // namespace
+
+void Passes::for_own_units(const std::function<void(std::size_t unit, int cluster)>& check) const {
+  stage_.team.run([&](int thread) {
+    const Units slice = stage_.data.partition().slices[thread];
+    for (std::size_t unit = slice.begin; unit < slice.end; ++unit)
+      check(unit, stage_.team.seats()[thread].cluster);
+  });
+}
+
+void run_application(const ApplicationCase& one, Trial& trial) {
+  const Workload& workload = *one.workload;
+  const Machine& machine = one.mapping.machine();
+  if (const auto refusal = Room::of(machine).refusal(one.demand()))
+    throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
+  Team team(one.mapping, one.seats, one.runtime);
+
+  const Stopwatch placing;
+  Data data(workload.data, one.placement.pages, one.pages, team);
+  double setup = placing.seconds();
+  data.check_start();
+  const Stopwatch arming;
+  data.release();
+  setup += arming.seconds();
+
+  Scheduler scheduler(team, data.partition(), grain_of(one), one.placement.schedule, one.limits,
+                      trial.seed());
+  const Stage stage{team, data, scheduler,
+                    is_cache_resident(workload.data.bytes(), machine, one.seats)};
+  const std::unique_ptr<Passes> passes = workload.start(stage);
+  PassTimer timer(stage, *passes);
+  // Wakes the threads that fell asleep during the census.
+  team.run([](int /*thread*/) {});
+  const double first_pass = timer.once();
+  const bool balanced = one.placement.pages.motion == PagePolicy::Motion::balancer;
+  const Stretch settling = balanced ? timer.settle() : Stretch{};
+
+  WorkCounts counts(stage);
+  Stretch steady;
+  trial.timed(team, [&] {
+    for (; steady.seconds < trial.window(kLeastSeconds); ++steady.passes) {
+      steady.seconds += timer.once();
+      counts.add_pass();
+    }
+    return steady.passes;
+  });
+  data.check_end();
+
+  const double time = steady.seconds / steady.passes;
+  trial.report("time", time, "s");
+  trial.report("setup", setup, "s");
+  trial.report("first_pass", first_pass, "s");
+  if (balanced)
+    trial.report("settling_cost", std::max(0.0, settling.seconds - settling.passes * time), "s");
+  if (workload.bytes_per_pass != 0)
+    trial.report("bandwidth", static_cast<double>(workload.bytes_per_pass) / time / 1e9, "GB/s");
+  if (const auto local = data.local_fraction(scheduler.visits()))
+    trial.report("local_fraction", *local, "fraction");
+  counts.report(trial, steady.passes, one.placement.schedule);
+  passes->verify(trial);
+}
+
+}  // namespace numagauge

@@ -1,0 +1,64 @@
+#include "harness/axis.hpp"
+
+namespace numagauge {
+
+Axis<int> integer_axis(const std::string& name, const std::string& help, int least, int most,
+                       AxisRole role) {
+  return {{name, help, Flag::Form::list, role},
+          [=](std::string_view text, const Mapping& /*mapping*/) {
+            return static_cast<int>(parse_integer(text, least, most));
+          },
+          [](int value) { return std::to_string(value); }};
+}
+
+Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes least, Bytes most) {
+  const auto parse = [=](std::string_view text, const Mapping& /*mapping*/) {
+    const Bytes size = parse_size(text);
+    if (size < least || size > most)
+      throw InputError("'{}' is out of range; give from {} to {}", text, exact_size(least),
+                       exact_size(most));
+    return size;
+  };
+  return {{name, help, Flag::Form::list, AxisRole::scale}, parse, exact_size};
+}
+
+Axis<std::string> text_option(const std::string& name, const std::string& help,
+                              const std::function<void(const std::string&)>& check) {
+  const auto parse = [check](std::string_view text, const Mapping& /*mapping*/) {
+    std::string value(text);
+    check(value);
+    return value;
+  };
+  return {{name, help, Flag::Form::single}, parse, [](const std::string& value) { return value; }};
+}
+
+std::size_t Point::index_of(const Flag& axis) const {
+  std::size_t index = 0;
+  while (index < coordinates_.size() && coordinates_[index].first != axis.name) ++index;
+  return index;
+}
+
+void Point::set(const Flag& axis, std::string text, std::any value) {
+  const std::size_t index = index_of(axis);
+  if (index == values_.size()) {
+    coordinates_.emplace_back(axis.name, "");
+    values_.emplace_back();
+  }
+  coordinates_[index].second = std::move(text);
+  values_[index] = std::move(value);
+}
+
+std::string Point::name() const {
+  std::vector<std::string> pairs;
+  for (const auto& [axis, value] : coordinates_) pairs.push_back(fmt::format("{}={}", axis, value));
+  return join(pairs, "/");
+}
+
+void Sweep::add(Point point) {
+  constexpr std::size_t kMostCases = 200'000;
+  if (points_.size() == kMostCases)
+    throw InputError("these options make more than {} cases; give shorter lists", kMostCases);
+  points_.push_back(std::move(point));
+}
+
+}  // namespace numagauge

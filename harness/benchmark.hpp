@@ -1,0 +1,67 @@
+// A benchmark turns a request into a plan of cases. The harness runs, repeats and records them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/axes.hpp"
+#include "harness/trial.hpp"
+
+namespace numagauge {
+
+struct Case : CaseInfo {
+  // Throws Skipped or Invalid to end the case so; any other exception fails it.
+  std::function<void(Trial&)> run;
+  // Work for all repetitions that must stay out of them, such as a serial reference. It is called
+  // before each, and should do its work once.
+  std::function<void()> prepare;
+  std::string skip;  // why this machine cannot run it
+  Demand demand;
+  double seconds = 0.05;  // a guess at one repetition
+  double prepare_seconds = 0;
+  // The cases of a batch take turns in rounds, and share what a Trial keeps.
+  std::string batch;
+  bool fresh_process = false;
+
+  void skip_if(const std::optional<std::string>& reason) {
+    if (reason && skip.empty()) skip = *reason;
+  }
+};
+
+struct Plan {
+  BenchmarkInfo info;  // without its cases
+  std::vector<Case> cases;
+
+  // Later cases belong to this section.
+  void section(Section section) { info.sections.push_back(std::move(section)); }
+  // A case at this point, on these threads, over a working set of this size.
+  Case& add(const Point& point, const Mapping& mapping, const Seating& seats, Bytes working_set);
+  void note(const std::string& text);
+};
+
+struct Benchmark {
+  std::string name;
+  std::string summary;
+  std::string metric;
+  int order = 0;  // benchmarks run and are listed by this
+  bool in_quick = false;
+  std::vector<const Flag*> flags;
+  void (*plan)(Request&, Plan&) = nullptr;
+  // Other names that choose it, each with the flags that it sets.
+  std::map<std::string, Strings> aliases = {};
+};
+
+// A benchmark's file defines one of these; nothing else needs to know of it.
+struct Registration {
+  explicit Registration(Benchmark benchmark);
+};
+const std::vector<Benchmark>& benchmarks();
+
+// Plans the named benchmarks, or the preset's. Throws InputError before anything is written.
+std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping& mapping,
+                           const Room& room, Preset preset, int repetitions, Strings flags);
+// A plan as the run folder records it.
+BenchmarkInfo record_of(const Plan& plan);
+
+}  // namespace numagauge

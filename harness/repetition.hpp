@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/benchmark.hpp"
+
+namespace numagauge {
+
+struct Attempt {
+  const Plan& plan;
+  const Case& one;
+  int round = 0;
+  std::uint64_t seed = 0;
+  Meter* meter = nullptr;  // for an extra repetition, which gives only hardware counters
+};
+
+// Runs one repetition through Google Benchmark. Whatever goes wrong becomes its status; only
+// Stopped is thrown.
+Repetition run_repetition(const Attempt& attempt, Keepsakes& kept);
+
+}  // namespace numagauge

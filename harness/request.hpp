@@ -1,0 +1,76 @@
+// What the user asked for, as the benchmarks see it while they plan.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/axis.hpp"
+#include "placement/room.hpp"
+
+namespace numagauge {
+
+enum class Preset { quick, full, paper };
+inline const Names<Preset> kPresetNames{"preset", {"quick", "full", "paper"}};
+
+// A flag or value applies to the chosen benchmarks that know it. One that none of them takes is an
+// InputError, thrown as soon as the last that could have taken it has not.
+class Request {
+ public:
+  Request(const Mapping& host_mapping, Room free_room, Preset chosen_preset, int repetition_count,
+          Strings flags)
+      : mapping(host_mapping),
+        room(std::move(free_room)),
+        preset(chosen_preset),
+        repetitions(repetition_count),
+        flags_(std::move(flags)) {}
+
+  const Mapping& mapping;
+  const Room room;
+  const Preset preset;
+  const int repetitions;
+
+  bool is(Preset wanted) const { return preset == wanted; }
+  bool given(const Flag& flag) const { return flags_.contains(flag.name); }
+  bool toggled(const Flag& flag);
+
+  // The user's values that this benchmark knows, without repeats; else the defaults.
+  template <typename T>
+  std::vector<T> values(const Axis<T>& axis, std::vector<T> defaults = {}) {
+    std::vector<T> taken;
+    std::set<std::string> seen;
+    offer(axis, [&](const std::string& text) {
+      T value = axis.parse(text, mapping);
+      if (seen.insert(axis.show(value)).second) taken.push_back(std::move(value));
+    });
+    return taken.empty() ? defaults : taken;
+  }
+  template <typename T>
+  std::optional<T> value(const Axis<T>& option) {
+    std::vector<T> taken = values(option);
+    return taken.empty() ? std::nullopt : std::optional(std::move(taken.front()));
+  }
+
+  // `later` holds the flags of the benchmarks that plan after this one.
+  void begin_benchmark(const std::string& name, std::set<std::string> later);
+  void check_all_used() const;
+
+ private:
+  struct Offer {
+    bool taken = false;
+    Strings refusals;  // the benchmark, by what it said
+  };
+
+  void offer(const Flag& flag, const std::function<void(const std::string&)>& take);
+  [[noreturn]] static void refuse(const std::string& flag, const Offer& offer);
+
+  Strings flags_;
+  std::string benchmark_;
+  std::set<std::string> later_;
+  std::map<std::string, std::map<std::string, Offer>> offers_;
+};
+
+}  // namespace numagauge

@@ -1,0 +1,26 @@
+#include "harness/trial.hpp"
+
+#include <ctime>
+
+#include "base/clock.hpp"
+#include "harness/counters/markers.hpp"
+
+namespace numagauge {
+
+void Trial::timed(const std::vector<int>& cpus, const std::function<double()>& work) {
+  if (meter_ != nullptr) meter_->start();
+  const Stopwatch watch;
+  const std::clock_t cpu_before = std::clock();
+  const double passes = work();
+  busy_cpus_ = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC / watch.seconds();
+  if (meter_ != nullptr) counts_ = meter_->stop(cpus, passes);
+}
+
+void Trial::timed(Team& team, const std::function<double()>& work) {
+  start_marker_region(team, name_);
+  timed(cpus_of(team.seats()), work);
+  stop_marker_region(team, name_);
+  team.check_seats();
+}
+
+}  // namespace numagauge

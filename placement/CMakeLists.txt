@@ -1,0 +1,1 @@
+numagauge_folder(placement STATIC USES topology LIBRARIES external::numa OpenMP::OpenMP_CXX)

@@ -1,0 +1,105 @@
+// An application's arrays, placed by a page policy, with the evidence that the policy held.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "placement/census.hpp"
+#include "placement/next_touch.hpp"
+#include "placement/partition.hpp"
+#include "placement/policy.hpp"
+#include "placement/room.hpp"
+#include "placement/team.hpp"
+
+namespace numagauge {
+
+struct ArraySpec {
+  std::string name;
+  Bytes unit_bytes = 0;
+  bool read_only = false;
+  // Writes a unit's first value, on whichever thread the policy chooses. Without it, zeros.
+  std::function<void(std::size_t unit, std::byte* at)> fill = nullptr;
+};
+
+struct DataSpec {
+  Partition partition;
+  std::vector<ArraySpec> arrays;
+
+  Bytes bytes() const;
+};
+
+// One run of a work item.
+struct Visit {
+  Units units;
+  int cluster = 0;
+  unsigned arrays = ~0U;  // a bit for each array that it worked on
+};
+
+class Data {
+ public:
+  // Maps, places and initialises. Every part starts on a page of its own.
+  Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team);
+
+  static Demand demand(const DataSpec& spec, const PagePolicy& policy, PageKind pages,
+                       const Mapping& mapping, const Seating& seats);
+
+  const Partition& partition() const { return spec_.partition; }
+  // The unit, in the copy that `cluster` uses. Units follow each other within a part only.
+  template <typename T = std::byte>
+  T* unit(std::size_t array, std::size_t index, int cluster) const {
+    const Array& stored = arrays_[array];
+    return reinterpret_cast<T*>(stored.copy_for(cluster).buffer.data() + offset_of(array, index));
+  }
+  // The bank that serves the unit, for the choice of a channel.
+  int bank_of(std::size_t array, std::size_t index, int cluster) const;
+
+  // In this order. The checks take a census, and throw Invalid if the policy's promise is broken.
+  void check_start();
+  void release();  // lets next-touch move the pages
+  void check_end();
+
+  void take_census();
+  // The share of the visited bytes that the last census found on the visiting cluster's node.
+  std::optional<double> local_fraction(const std::vector<Visit>& visits) const;
+
+ private:
+  struct Copy {
+    Buffer buffer;
+    int replica_node = kNowhere;
+    std::optional<Census> census = std::nullopt;
+  };
+  struct Array {
+    std::vector<Bytes> part_offsets;
+    std::vector<Copy> copies;
+    std::vector<std::size_t> copy_of_cluster;
+
+    const Copy& copy_for(int cluster) const { return copies[copy_of_cluster[cluster]]; }
+  };
+  // Neighbouring parts that belong in the same place.
+  struct Region {
+    Units parts;
+    std::span<std::byte> bytes;
+    NodeWeights nodes;
+  };
+
+  Bytes offset_of(std::size_t array, std::size_t index) const;
+  void map_array(const ArraySpec& spec);
+  std::vector<Region> regions(const Array& array, const Copy& copy) const;
+  void fill(std::size_t array, const Copy& copy, Units units) const;
+  void fill_share(int thread) const;
+  void check_promise(std::string_view when) const;
+  Bytes astray(std::size_t array, const Copy& copy, const Region& region,
+               NodeBytes& all_found) const;
+
+  DataSpec spec_;
+  PagePolicy policy_;
+  PageKind pages_;
+  const Mapping& mapping_;
+  Seating seats_;
+  std::vector<BankShares> part_banks_;
+  std::vector<Array> arrays_;
+  std::vector<NextTouch> armed_;
+};
+
+}  // namespace numagauge

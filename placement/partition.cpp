@@ -1,0 +1,46 @@
+#include "placement/partition.hpp"
+
+#include <algorithm>
+
+namespace numagauge {
+
+std::vector<Part> empty_parts(const Seating& seats) {
+  std::vector<Part> parts;
+  for (std::size_t thread = 0; thread < seats.size(); ++thread) {
+    if (parts.empty() || parts.back().cluster != seats[thread].cluster)
+      parts.push_back({seats[thread].cluster, {thread, thread}, {}});
+    ++parts.back().threads.end;
+  }
+  return parts;
+}
+
+Partition Partition::with_sizes(const std::vector<std::size_t>& sizes, const Seating& seats) {
+  Partition partition{empty_parts(seats), {}};
+  std::size_t next = 0;
+  for (std::size_t index = 0; index < partition.parts.size(); ++index) {
+    Part& part = partition.parts[index];
+    part.units = {next, next + sizes.at(index)};
+    next = part.units.end;
+    for (std::size_t member = 0; member < part.threads.size(); ++member) {
+      partition.slices.push_back(part.units.piece(member, part.threads.size()));
+    }
+  }
+  return partition;
+}
+
+Partition Partition::even(std::size_t units, const Seating& seats) {
+  std::vector<std::size_t> sizes;
+  for (const Part& part : empty_parts(seats)) {
+    sizes.push_back(units * part.threads.end / seats.size() -
+                    units * part.threads.begin / seats.size());
+  }
+  return with_sizes(sizes, seats);
+}
+
+std::size_t Partition::part_of(std::size_t unit) const {
+  return std::partition_point(parts.begin(), parts.end(),
+                              [&](const Part& part) { return part.units.end <= unit; }) -
+         parts.begin();
+}
+
+}  // namespace numagauge

@@ -1,0 +1,45 @@
+// An application's data is a sequence of equal units: rows, planes or blocks. Each thread has a
+// slice of them, and the slices of a cluster's threads make up that cluster's part.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "topology/mapping.hpp"
+
+namespace numagauge {
+
+struct Units {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  std::size_t size() const { return end - begin; }
+  // The index-th of `count` nearly equal pieces.
+  Units piece(std::size_t index, std::size_t count) const {
+    return {begin + size() * index / count, begin + size() * (index + 1) / count};
+  }
+};
+
+struct Part {
+  int cluster = 0;
+  Units threads;
+  Units units;
+};
+
+struct Partition {
+  // Parts follow each cluster's share of the threads.
+  static Partition even(std::size_t units, const Seating& seats);
+  // One size for each cluster that has threads.
+  static Partition with_sizes(const std::vector<std::size_t>& sizes, const Seating& seats);
+
+  std::size_t units() const { return slices.back().end; }
+  std::size_t part_of(std::size_t unit) const;
+
+  std::vector<Part> parts;
+  std::vector<Units> slices;  // by thread
+};
+
+// The clusters that have threads, still without units.
+std::vector<Part> empty_parts(const Seating& seats);
+
+}  // namespace numagauge

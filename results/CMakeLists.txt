@@ -1,0 +1,1 @@
+numagauge_folder(results STATIC USES base)

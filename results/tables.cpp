@@ -1,0 +1,317 @@
+#include "results/tables.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "results/readings.hpp"
+
+namespace numagauge {
+namespace {
+
+std::string cell(const CaseSummary& one, const std::string& metric) {
+  const MetricSummary* found = one.find(metric);
+  return found == nullptr ? "-" : format_measure(found->estimate.median, found->unit);
+}
+
+// "items_cluster" stands for items_cluster_0, items_cluster_1 and so on, as shares.
+std::string shares(const CaseSummary& one, const std::string& family) {
+  constexpr std::size_t kMostShown = 8;
+  std::vector<double> values;
+  double sum = 0;
+  for (const MetricSummary& metric : one.metrics) {
+    if (metric.name.starts_with(family + "_")) sum += values.emplace_back(metric.estimate.median);
+  }
+  if (sum <= 0) return "-";
+  const auto percent = [&](double value) { return fmt::format("{:.0f}", 100 * value / sum); };
+  if (values.size() > kMostShown) {
+    return percent(*std::min_element(values.begin(), values.end())) + " to " +
+           percent(*std::max_element(values.begin(), values.end()));
+  }
+  std::vector<std::string> texts;
+  for (const double value : values) texts.push_back(percent(value));
+  return join(texts, "/");
+}
+
+void add_column(Table& table, const Cases& cases, const std::string& title, const auto& text_of) {
+  std::vector<std::string> texts;
+  for (const CaseSummary* one : cases) texts.push_back(text_of(*one));
+  if (std::all_of(texts.begin(), texts.end(),
+                  [](const auto& text) { return text == "-" || text.empty(); }))
+    return;
+  table.header.push_back(title);
+  table.rows.resize(cases.size());
+  for (std::size_t row = 0; row < cases.size(); ++row) table.rows[row].push_back(texts[row]);
+}
+
+Table label_columns(const Cases& cases, const std::vector<std::string>& axes) {
+  Table table;
+  for (const std::string& axis : axes)
+    add_column(table, cases, axis, [&](const CaseSummary& one) { return one[axis]; });
+  table.labels = table.header.size();
+  return table;
+}
+
+void add_main_columns(Table& table, const Cases& cases, const std::string& metric) {
+  add_column(table, cases, metric, [&](const CaseSummary& one) {
+    return one.status == Status::ok ? cell(one, metric) : kStatusNames(one.status);
+  });
+  add_column(table, cases, "95% interval", [&](const CaseSummary& one) {
+    const MetricSummary* found = one.find(metric);
+    return found == nullptr ? "" : format_interval(found->estimate, found->unit);
+  });
+}
+
+bool all_alike(const Cases& cases, const auto& property) {
+  return std::all_of(cases.begin(), cases.end(), [&](const CaseSummary* one) {
+    return property(*one) == property(*cases.front());
+  });
+}
+const std::string& fidelity_of(const CaseSummary& one) { return one.fidelity; }
+bool residence_of(const CaseSummary& one) { return one.cache_resident; }
+
+void add_further_columns(Table& table, const Cases& cases,
+                         const std::vector<std::string>& metrics) {
+  for (const std::string& metric : metrics) {
+    const bool family = metric == "items_cluster";
+    add_column(table, cases, family ? "items by cluster, %" : metric, [&](const CaseSummary& one) {
+      return family ? shares(one, metric) : cell(one, metric);
+    });
+  }
+  add_column(table, cases, "note",
+             [&, mixed_fidelity = !all_alike(cases, fidelity_of),
+              mixed_residence = !all_alike(cases, residence_of)](const CaseSummary& one) {
+               std::vector<std::string> notes{
+                   one.tag("note"), mixed_fidelity && one.fidelity != "exact" ? one.fidelity : "",
+                   mixed_residence && one.cache_resident ? "cache-resident" : ""};
+               std::erase(notes, "");
+               return join(notes);
+             });
+}
+
+std::string in_own_words(const Section& section, const std::string& value) {
+  return section.labels.contains(value) ? section.labels.at(value) : value;
+}
+
+// A line for each series, as in a matrix; `transposed` gives a line for each x value, as suits a
+// curve.
+Table grid(const Chart& chart, const Section& section, const std::string& metric, bool transposed,
+           bool with_units) {
+  const std::string corner = transposed ? fmt::format("{} \\ {}", chart.x_axis, chart.series_axis)
+                                        : fmt::format("{} \\ {}", chart.series_axis, chart.x_axis);
+  std::vector<Table::Row> lines{{corner}};
+  for (const std::string& value : chart.x_values) lines[0].push_back(in_own_words(section, value));
+  for (const Series& series : chart.series) {
+    Table::Row& line = lines.emplace_back(Table::Row{in_own_words(section, series.label)});
+    for (const CaseSummary* one : series.cells) {
+      std::string text = one == nullptr ? "" : cell(*one, metric);
+      if (!with_units) text.resize(std::min(text.find(' '), text.size()));
+      line.push_back(one != nullptr && one->status != Status::ok ? kStatusNames(one->status)
+                                                                 : text);
+    }
+  }
+  if (transposed) {
+    std::vector<Table::Row> turned(lines[0].size());
+    for (const Table::Row& line : lines) {
+      for (std::size_t column = 0; column < line.size(); ++column)
+        turned[column].push_back(line[column]);
+    }
+    lines = turned;
+  }
+  return {lines.front(), {lines.begin() + 1, lines.end()}};
+}
+
+std::string widest_interval(const Chart& chart, const std::string& metric) {
+  double widest = -1;
+  for (const Series& series : chart.series) {
+    for (const CaseSummary* one : series.cells) {
+      const MetricSummary* found = one == nullptr ? nullptr : one->find(metric);
+      if (found == nullptr || found->estimate.median <= 0) continue;
+      if (const auto& interval = found->estimate.interval) {
+        const double middle = found->estimate.median;
+        widest = std::max({widest, 1 - interval->low / middle, interval->high / middle - 1});
+      }
+    }
+  }
+  return widest < 0 ? "" : fmt::format("; 95% intervals within {:.1f}%", 100 * widest);
+}
+
+std::string grids(const Chart& chart, const Section& section, const std::string& metric) {
+  std::vector<std::string> metrics{metric};
+  metrics.insert(metrics.end(), section.also.begin(), section.also.end());
+  std::string text;
+  for (const std::string& shown : metrics) {
+    const auto unit = chart.unit(shown);
+    if (!unit && shown != metric) continue;
+    const bool in_title = unit == "ns" || unit == "GB/s";
+    text +=
+        fmt::format("  {}{}{}{}\n", shown, in_title ? " in " + unit.value_or("") : "",
+                    chart.facet.empty() ? "" : ", " + chart.facet, widest_interval(chart, shown));
+    text += grid(chart, section, shown, chart.kind == ChartKind::curve, !in_title).text() + '\n';
+  }
+  return text;
+}
+
+std::string list_of_cases(const Cases& cases, const Section& section, const std::string& metric) {
+  std::vector<std::string> axes = varying_axes(cases);
+  Table table = label_columns(cases, axes);
+  add_main_columns(table, cases, metric);
+  add_further_columns(table, cases, section.also);
+  return table.text() + '\n';
+}
+
+std::string section_text(const BenchmarkSummary& benchmark, const Section& section,
+                         const Context& context, bool ranked) {
+  const Cases cases = benchmark.in_section(section);
+  if (std::none_of(cases.begin(), cases.end(), [](auto* one) { return one->status == Status::ok; }))
+    return "";
+  const std::string& metric = benchmark.metric_of(section);
+  std::string text =
+      wrap(fmt::format("{}{} ({})", benchmark.info.name,
+                       section.title.empty() ? "" : ": " + section.title, common_ground(cases)),
+           "    ") +
+      '\n';
+  const std::vector<Chart> arranged = charts(benchmark, section);
+  const Chart& first = arranged.front();
+  const bool sweep = first.kind == ChartKind::curve && section.reading != Reading::none;
+  const std::vector<Contest> rivalries =
+      sweep ? std::vector<Contest>{} : contests(benchmark, section);
+  for (const Contest& contest : rivalries) {
+    if (rivalries.size() > 1) text += fmt::format("  {}\n", contest.title);
+    text += contest_table(contest.ranking, section, ranked).text() + '\n';
+  }
+  const bool as_grid =
+      first.kind == ChartKind::matrix
+          ? cases.size() > arranged.size()
+          : first.kind == ChartKind::curve && first.series.size() > 1 && section.x_metric.empty();
+  if (rivalries.empty() && !as_grid) text += list_of_cases(cases, section, metric);
+  for (const Chart& chart : arranged) {
+    if (rivalries.empty() && as_grid) text += grids(chart, section, metric);
+    if (!section.pivot.empty()) {
+      text +=
+          fmt::format("  {}{}\n{}\n", section.pivot, chart.facet.empty() ? "" : ", " + chart.facet,
+                      grid(chart, section, metric, false, true).text());
+    }
+    const Findings findings = read_chart(chart, section.reading, metric);
+    for (const std::string& sentence : findings.sentences)
+      text += fmt::format("  {}\n", wrap(sentence, "    "));
+    if (!findings.sentences.empty()) text += '\n';
+  }
+  const Table counters = counter_table(cases, varying_axes(cases), context.counters);
+  return counters.rows.empty() ? text : text + counters.text() + '\n';
+}
+
+}  // namespace
+
+Table contest_table(const Ranking& ranking, const Section& section, bool ranked) {
+  Cases cases = ranked ? ranking.measured() : Cases{};
+  for (const CaseSummary* one : ranking.cases()) {
+    if (std::find(cases.begin(), cases.end(), one) == cases.end()) cases.push_back(one);
+  }
+  Table table = label_columns(cases, {ranking.axis()});
+  add_main_columns(table, cases, ranking.metric());
+  const auto against_baseline = [&](const std::string& title, const std::string& own,
+                                    const auto& text_of) {
+    add_column(table, cases, title, [&](const CaseSummary& one) -> std::string {
+      if (ranking.measured().size() < 2 || one.median(ranking.metric()).value_or(0) <= 0) return "";
+      return &one == ranking.baseline() ? own : text_of(ranking.gain(one, *ranking.baseline()));
+    });
+  };
+  against_baseline("speed-up", "baseline", [](const Difference& gain) {
+    return fmt::format("{:.2f}x", gain.ratio.median);
+  });
+  if (ranked) {
+    against_baseline("95% interval", "",
+                     [](const Difference& gain) { return format_interval(gain.ratio, "ratio"); });
+    against_baseline("p", "", [](const Difference& gain) {
+      return gain.p < 0.001 ? "<0.001" : fmt::format("{:.3f}", gain.p);
+    });
+  }
+  against_baseline("difference", "", [](const Difference& gain) {
+    if (gain.evidence == Evidence::too_few) return "too few repetitions";
+    if (gain.evidence == Evidence::none) return "none found";
+    return gain.ratio.median > 1 ? "better" : "worse";
+  });
+  add_further_columns(table, cases, section.also);
+  return table;
+}
+
+Table counter_table(const Cases& cases, const std::vector<std::string>& axes,
+                    const CounterRecord& counters) {
+  Table table = label_columns(cases, axes);
+  for (const auto& entry : counters.scopes) {
+    const std::string& metric = entry.first;
+    add_column(table, cases, metric + (counters.unreliable.contains(metric) ? " (unreliable)" : ""),
+               [&](const CaseSummary& one) { return cell(one, metric); });
+  }
+  return table.header.size() == table.labels ? Table{} : table;
+}
+
+std::string common_ground(const Cases& cases) {
+  const std::vector<std::string> varying = varying_axes(cases);
+  std::vector<std::string> facts;
+  for (const auto& [axis, value] : cases.front()->axes) {
+    if (std::find(varying.begin(), varying.end(), axis) == varying.end())
+      facts.push_back(fmt::format("{}={}", axis, value));
+  }
+  std::set<std::string> fidelities;
+  for (const CaseSummary* one : cases) {
+    if (one->status == Status::ok) fidelities.insert(one->fidelity);
+  }
+  if (!fidelities.empty())
+    facts.push_back("fidelity " + join({fidelities.begin(), fidelities.end()}, " or "));
+  if (cases.front()->cache_resident && all_alike(cases, residence_of))
+    facts.emplace_back("cache-resident");
+  return join(facts);
+}
+
+std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark) {
+  std::vector<Cases> groups;
+  Cases all;
+  for (const CaseSummary& one : benchmark.cases) {
+    all.push_back(&one);
+    if (one.status == Status::ok) continue;
+    const auto same = std::find_if(groups.begin(), groups.end(), [&](const Cases& group) {
+      return group.front()->reason == one.reason;
+    });
+    (same == groups.end() ? groups.emplace_back() : *same).push_back(&one);
+  }
+  std::vector<std::string> lines;
+  for (const Cases& group : groups) {
+    // Name what sets these cases apart from the others.
+    std::vector<std::string> axes = varying_axes(all);
+    for (const std::string& axis : varying_axes(group)) std::erase(axes, axis);
+    std::vector<std::string> which{group.size() > 1 ? count_of(group.size(), "case") : "",
+                                   describe_axes(*group.front(), axes)};
+    std::erase(which, "");
+    lines.push_back(fmt::format(
+        "{} {}{}: {}", benchmark.info.name, kStatusNames(group.front()->status),
+        which.empty() ? "" : fmt::format(" ({})", join(which, " with ")), group.front()->reason));
+  }
+  return lines;
+}
+
+std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& context, bool ranked) {
+  std::string text;
+  for (const Section& section : benchmark.info.sections)
+    text += section_text(benchmark, section, context, ranked);
+  std::string remarks;
+  for (const std::string& note : benchmark.info.notes)
+    remarks +=
+        fmt::format("  {}\n", wrap(fmt::format("{}: {}", benchmark.info.name, note), "    "));
+  for (const std::string& line : explain_missing(benchmark))
+    remarks += fmt::format("  {}\n", wrap(line, "    "));
+  return remarks.empty() ? text : text + remarks + '\n';
+}
+
+std::string verdict_text(const Verdicts& verdicts) {
+  if (verdicts.each.empty()) return "";
+  std::string text = wrap(std::string(trim("Verdict: " + verdicts.preamble)), "  ") + '\n';
+  for (const Verdict& verdict : verdicts.each)
+    text += fmt::format("  {}\n", wrap(verdict.subject + ": " + verdict.text, "    "));
+  // A command is kept on one line, for copying.
+  for (const std::string& how : verdicts.how)
+    text += fmt::format("  {}\n", how.starts_with("The command") ? how : wrap(how, "    "));
+  return text;
+}
+
+}  // namespace numagauge

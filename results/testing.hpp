@@ -1,0 +1,73 @@
+// Made-up runs, for tests of what is concluded from them.
+#pragma once
+
+#include "base/random.hpp"
+#include "base/testing.hpp"
+#include "results/summary.hpp"
+
+namespace numagauge {
+
+// Roughly normal, with this relative deviation.
+inline double noisy(double value, double deviation, Random& random) {
+  double sum = -6;
+  for (int draw = 0; draw < 12; ++draw) sum += random.unit();
+  return value * (1 + deviation * sum);
+}
+
+inline Run made_up_run(int nodes, const std::string& host = "host") {
+  Run run{.complete = true};
+  run.context.host_name = host;
+  run.context.repetitions = 9;
+  MappingRecord& mapping = run.context.mapping = {
+      "auto",
+      "exact",
+      4,
+      65536,
+      {"A processor", nodes, 4 * nodes, 4 * nodes, 4 * nodes, nodes, nodes, true}};
+  for (int id = 0; id < nodes; ++id) {
+    mapping.banks.push_back({id, id, "DRAM", 64 * kGiB, id});
+    mapping.clusters.push_back({id,
+                                id,
+                                {4 * id, 4 * id + 1, 4 * id + 2, 4 * id + 3},
+                                {},
+                                {},
+                                id,
+                                std::vector<int>(nodes, 21),
+                                {0, id}});
+    mapping.clusters.back().distances[id] = 10;
+  }
+  return run;
+}
+
+// Adds a case to the run's last benchmark; the first measure gets the noise.
+inline CaseInfo& add_case(Run& run, const Coordinates& axes, std::vector<Measure> measures,
+                          Random& random, double deviation = 0.02) {
+  BenchmarkInfo& benchmark = run.benchmarks.back();
+  CaseInfo& info =
+      benchmark.cases.emplace_back(CaseInfo{"", benchmark.sections.back().title, axes, "exact"});
+  for (const auto& [axis, value] : axes)
+    info.name += fmt::format("{}{}={}", info.name.empty() ? "" : "/", axis, value);
+  const double centre = measures.front().value;
+  for (int round = 0; round < run.context.repetitions; ++round) {
+    measures.front().value = noisy(centre, deviation, random);
+    run.repetitions.push_back(
+        {benchmark.name, info.name, round, false, Status::ok, "", measures, 0.5, 1});
+  }
+  return info;
+}
+
+inline void add_application(Run& run) {
+  run.benchmarks.push_back({"blur", "", "time", {{"placement", AxisRole::rival}}, {{}}});
+}
+
+inline CaseInfo& add_placement(Run& run, const std::string& pages, const std::string& schedule,
+                               std::vector<Measure> measures, Random& random) {
+  const std::size_t effort = run.benchmarks.back().cases.size();
+  CaseInfo& info =
+      add_case(run, {{"placement", schedule == "static" ? pages : pages + "+" + schedule}},
+               std::move(measures), random);
+  info.tags = {{"pages", pages}, {"schedule", schedule}, {"effort", std::to_string(effort)}};
+  return info;
+}
+
+}  // namespace numagauge

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# What the scripts share. Their own messages go to standard error, which leaves standard output to
+# the tables.
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+# Where scripts/setup puts conda-forge's packages for a user without root.
+conda_prefix=$root/build-env
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@"; exit 2; }
+
+# Sets `python`, and points the build at conda-forge's packages if there are any.
+choose_tools() {
+  python=/usr/bin/python3
+  [[ -d $conda_prefix/conda-meta ]] || return 0
+  python=$conda_prefix/bin/python3
+  export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix
+  CXX=$conda_prefix/bin/$(uname -m)-conda-linux-gnu-g++
+  export CXX
+}
+
+# A compiler needs up to a gigabyte, so a small machine runs out of memory before cores.
+build_jobs() {
+  local cpus gigabytes
+  cpus=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
+  gigabytes=$(awk '/^MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)
+  echo $((gigabytes < 1 ? 1 : gigabytes < cpus ? gigabytes : cpus))
+}
+
+# build PRESET TARGET [CMAKE OPTION...]
+build() {
+  local preset=$1 target=$2 folder=$root/build
+  shift 2
+  [[ $preset == release ]] || folder=$root/build-$preset
+  if (($#)) || [[ ! -e $folder/build.ninja ]]; then
+    cmake -S "$root" --preset "$preset" --log-level=NOTICE -DNUMAGAUGE_PYTHON="$python" "$@" >&2
+  fi
+  # shellcheck disable=SC2086 # several targets may be named
+  cmake --build "$folder" --parallel "$(build_jobs)" --target $target |
+    { grep --line-buffered -v '^ninja: no work to do\|Re-checking globbed' || :; } >&2
+}

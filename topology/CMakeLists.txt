@@ -1,0 +1,15 @@
+add_library(numagauge_early_mask OBJECT early_mask.cpp)
+target_link_libraries(numagauge_early_mask PRIVATE numagauge_options)
+
+numagauge_folder(topology STATIC EXCLUDE early_mask USES base LIBRARIES external::hwloc)
+
+file(GLOB layouts CONFIGURE_DEPENDS layouts/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layouts})
+set(entries "")
+foreach(layout ${layouts})
+  get_filename_component(name ${layout} NAME_WLE)
+  file(READ ${layout} text)
+  string(APPEND entries "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT layout_files.inc CONTENT "@entries@" @ONLY)
+target_include_directories(numagauge_topology PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

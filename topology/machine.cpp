@@ -1,0 +1,72 @@
+#include "topology/machine.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+
+namespace numagauge {
+
+const Cpu& Machine::cpu(int id) const { return cpus[cpu_index.at(id)]; }
+
+const Node& Machine::node(int id) const {
+  for (const Node& node : nodes) {
+    if (node.id == id) return node;
+  }
+  throw Error("node {} has no memory that this process may use", id);
+}
+
+bool Machine::has_node(int id) const {
+  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) { return node.id == id; });
+}
+
+std::vector<int> Machine::cpu_ids() const {
+  std::vector<int> ids;
+  for (const Cpu& cpu : cpus) ids.push_back(cpu.id);
+  return ids;
+}
+
+std::vector<int> Machine::node_ids() const {
+  std::vector<int> ids;
+  for (const Node& node : nodes) ids.push_back(node.id);
+  return ids;
+}
+
+int Machine::count_cores(const std::vector<int>& cpu_ids) const {
+  std::set<int> distinct;
+  for (const int id : cpu_ids) distinct.insert(cpu(id).core);
+  return static_cast<int>(distinct.size());
+}
+
+int Machine::packages() const {
+  std::set<int> distinct;
+  for (const Cpu& cpu : cpus) distinct.insert(cpu.package);
+  return static_cast<int>(distinct.size());
+}
+
+Bytes Machine::cache_reach(const std::vector<int>& cpu_ids) const {
+  // Where the firmware reports no caches, assume large ones: too big a buffer only costs time.
+  if (caches.empty()) return 32 * kMiB + 4 * kMiB * count_cores(cpu_ids);
+  const std::set<int> used(cpu_ids.begin(), cpu_ids.end());
+  Bytes total = 0;
+  for (const Cache& cache : caches) {
+    if (std::any_of(cache.cpus.begin(), cache.cpus.end(),
+                    [&](int id) { return used.contains(id); })) {
+      total += cache.size;
+    }
+  }
+  return total;
+}
+
+std::vector<int> Machine::touch_nodes(int cpu_id) const {
+  const Domain& domain = domain_of(cpu_id);
+  if (domain.has_memory()) return {domain.node};
+  // The kernel's fallback order adds up to 2 to a distance, to spread the load.
+  std::vector<int> close;
+  for (const auto& [node, distance] : domain.distance) {
+    if (distance <= domain.distance.at(domain.nearest) + 2) close.push_back(node);
+  }
+  return close;
+}
+
+}  // namespace numagauge

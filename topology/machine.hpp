@@ -1,0 +1,82 @@
+// What hwloc finds, cut down to the CPUs and nodes that this process may use.
+// Ids are the operating system's, and may be sparse.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace numagauge {
+
+struct Cpu {
+  int id = 0;
+  int core = 0;     // the same for SMT siblings
+  int sibling = 0;  // 0 for the first granted CPU of its core
+  int package = 0;
+  int last_cache = -1;  // index into Machine::caches
+  int domain = 0;       // index into Machine::domains
+  int speed = 0;        // on hybrid processors, higher is faster
+};
+
+// A NUMA node with memory that this process may use.
+struct Node {
+  int id = 0;
+  Bytes size = 0;    // 0 where a machine file gives none
+  std::string kind;  // DRAM, HBM, CXL, NVM, GPU or unknown
+  int package = -1;  // -1 unless it lies within one
+};
+
+// The CPUs of one NUMA node, which need not have memory.
+struct Domain {
+  int node = -1;  // -1 for CPUs that lie in no node
+  std::vector<int> cpus;
+  std::map<int, int> distance;  // to each Node, by id; 10 is local
+  int nearest = 0;              // id of the Node that serves it
+
+  bool has_memory() const { return node == nearest; }
+};
+
+struct Cache {
+  int level = 0;
+  Bytes size = 0;
+  std::vector<int> cpus;
+};
+
+struct Machine {
+  static Machine host();
+  // For inspection only: nothing can be bound on these.
+  static Machine from_xml(const std::string& path);
+  static Machine synthetic(const std::string& description);
+
+  const Cpu& cpu(int id) const;
+  const Node& node(int id) const;
+  bool has_cpu(int id) const { return cpu_index.contains(id); }
+  bool has_node(int id) const;
+  const Domain& domain_of(int cpu_id) const { return domains[cpu(cpu_id).domain]; }
+  std::vector<int> cpu_ids() const;
+  std::vector<int> node_ids() const;
+  int count_cores(const std::vector<int>& cpu_ids) const;
+  int cores() const { return count_cores(cpu_ids()); }
+  int packages() const;
+  // The sum of all data caches that these CPUs can reach.
+  Bytes cache_reach(const std::vector<int>& cpu_ids) const;
+  // The nodes that the kernel may choose for a page that this CPU touches first.
+  std::vector<int> touch_nodes(int cpu_id) const;
+
+  std::string model;
+  std::vector<Cpu> cpus;  // neighbours in the hardware are neighbours here
+  std::vector<Node> nodes;
+  std::vector<Domain> domains;
+  std::vector<Cache> caches;
+  std::map<int, std::size_t> cpu_index;
+  Bytes line_size = 64;
+  int all_cores = 0;  // granted or not
+  int all_nodes = 0;  // with memory, granted or not
+  bool distances_known = false;
+  bool is_host = false;
+  std::string xml;
+};
+
+}  // namespace numagauge
