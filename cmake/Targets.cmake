@@ -33,7 +33,7 @@ function(numagauge_folder name type)
   if(NUMAGAUGE_TESTS AND tests)
     add_executable(${name}_test ${tests})
     target_link_libraries(${name}_test PRIVATE numagauge_${name} ${arg_LIBRARIES} GTest::gmock_main external::rapidcheck)
-    if(TARGET numagauge_early_mask)
+    if(NOT name MATCHES "base|results")
       target_link_libraries(${name}_test PRIVATE numagauge_early_mask)
     endif()
     # Unoptimised tests compile in half the time, and the code under test is optimised anyway.

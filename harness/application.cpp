@@ -158,6 +158,7 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
   one.prepare = workload->prepare;
   one.seconds = guess_seconds(setup);
   one.demand = setup.demand();
+  one.demand[kNowhere] += workload->other_bytes;
   // The kernel's allocations are recorded for every node that is listed, and pages may move to any.
   for (const int node : mapping.near_nodes()) one.demand[node] += 0;
   if (placement.pages.motion == PagePolicy::Motion::balancer) {

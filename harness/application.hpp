@@ -49,6 +49,7 @@ struct Workload {
   Bytes bytes_per_pass = 0;   // read and written, for the metric `bandwidth`; 0 for none
   double serial_seconds = 0;  // a guess at one pass on one core
   double prepare_seconds = 0;
+  Bytes other_bytes = 0;   // what it allocates beside its arrays, such as its reference
   Seating all_seats = {};  // if it has threads beside the Team's
 };
 

@@ -1,13 +1,10 @@
 #include "apps/blur/kernels.hpp"
 
-#include <hwy/targets.h>
-#include <rapidcheck.h>
-
 #include <algorithm>
 #include <cstring>
 
+#include "apps/testing.hpp"
 #include "base/random.hpp"
-#include "base/testing.hpp"
 #include "placement/buffer.hpp"
 
 namespace numagauge::blur {
@@ -41,15 +38,6 @@ struct Sample {
   }
 };
 
-void on_every_instruction_set(const auto& check) {
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    check();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
-
 TEST(BlurKernels, TheReferenceReplicatesEdgesAndRounds) {
   const std::vector<std::uint8_t> top{9, 0, 255};
   const std::vector<std::uint8_t> bottom{0, 4, 255};
@@ -61,20 +49,14 @@ TEST(BlurKernels, TheReferenceReplicatesEdgesAndRounds) {
 }
 
 TEST(BlurKernels, AllAgreeWithTheReference) {
-  setenv("RC_PARAMS", "seed=1 max_success=300", 0);
-  on_every_instruction_set([] {
-    EXPECT_TRUE(rc::check([] {
-      const auto pick = [](std::size_t least, std::size_t most) {
-        return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
-      };
-      const Sample sample{{pick(1, pick(1, 200)), pick(1, 11), pick(1, 4), pick(1, 2)}};
-      Random random(pick(0, 1000));
-      const std::uint64_t brighter = pick(0, 1) * 0xf8;
-      for (std::byte& byte : sample.in.bytes())
-        byte = static_cast<std::byte>(random.next() | brighter);
-      RC_ASSERT(sample.agrees(Kernel::naive, false) && sample.agrees(Kernel::optimal, false));
-      RC_ASSERT(sample.agrees(Kernel::simd, false) && sample.agrees(Kernel::simd, true));
-    }));
+  expect_always([] {
+    const Sample sample{{pick(1, pick(1, 200)), pick(1, 11), pick(1, 4), pick(1, 2)}};
+    Random random(pick(0, 1000));
+    const std::uint64_t brighter = pick(0, 1) * 0xf8;
+    for (std::byte& byte : sample.in.bytes())
+      byte = static_cast<std::byte>(random.next() | brighter);
+    RC_ASSERT(sample.agrees(Kernel::naive, false) && sample.agrees(Kernel::optimal, false));
+    RC_ASSERT(sample.agrees(Kernel::simd, false) && sample.agrees(Kernel::simd, true));
   });
 }
 

@@ -12,6 +12,7 @@ blur="{ONCE} blur --layout 16-srp"
 $blur --size 4096x8192 --pages base,huge --placement {SPREAD} --out policies
 $blur --size 2048x4096 --placement one-bank:2,interleave:0/2,interleave:0=3/2=1 --pages base --threads 1 --out named
 $blur --size 2048x2048 --placement autonuma --runtime pthreads --threads 4 --out autonuma
+{ONCE} srg --layout 16-srp --input B --size 128x128x128 --block 16 --placement one-bank,clustered --out srg
 {BUILD}/placement/placement_test --gtest_filter='Queues.*:Data.*' >unit.txt
 
 $blur --size 2048x4096 --placement clustered,clustered+static,clustered+dynamic --out moved &
@@ -56,6 +57,12 @@ def test_local_fractions(four, pages):
         assert local(placement) >= 0.99, placement
     # A halo row may draw one chunk of the input across each of the three borders.
     assert local("next-touch") >= (0.95 if pages == "base" else 1 - 3 * 2 / 64)
+
+
+def test_region_growing_stays_with_its_pages(four):
+    one_bank, clustered = Summary(four / "srg").values("local_fraction")
+    assert one_bank < 0.5
+    assert clustered >= 0.95
 
 
 def test_named_banks_and_weights(four):
