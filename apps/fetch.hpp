@@ -14,8 +14,6 @@ enum class Fetch { direct, staged };
 inline const Axis<Fetch> kFetch =
     choice_axis("fetch", "work in place, or through channels and double scratchpad buffers",
                 Names<Fetch>{"fetch", {"direct", "staged"}});
-inline const Axis<ChannelMode> kChannel = choice_axis(
-    "channel", "who copies: the caller, or a helper thread for each channel", kChannelModeNames);
 
 // Adds the axis `fetch`, and for staged points `channel`. `implied` says that the user gave some
 // other flag that only staging uses.

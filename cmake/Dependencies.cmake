@@ -62,3 +62,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 
 set(NUMAGAUGE_PYTHON "" CACHE STRING "A Python with matplotlib and Jinja2, tried first for the report")
+
+# Says what a build goes without.
+function(feature option target gives debian)
+  if(${option} AND NOT TARGET ${target})
+    message(NOTICE "Building without ${gives}: its library was not found (Debian: ${debian}).")
+  endif()
+endfunction()
+
+option(NUMAGAUGE_OPENCL "Build device-interference if OpenCL is found" ON)
+if(NUMAGAUGE_OPENCL)
+  find_plain_library(OpenCL CL/cl.h)
+endif()
+feature(NUMAGAUGE_OPENCL external::OpenCL device-interference ocl-icd-opencl-dev)

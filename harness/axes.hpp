@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/request.hpp"
-#include "placement/kernel.hpp"
+#include "placement/channels.hpp"
 
 namespace numagauge {
 
@@ -31,6 +31,9 @@ inline const Axis<Binding> kBind =
                 kBindingNames);
 inline const Axis<PageKind> kPages =
     choice_axis("pages", "page size (huge where the kernel allows it)", kPageKindNames);
+
+inline const Axis<ChannelMode> kChannel = choice_axis(
+    "channel", "who copies: the caller, or a helper thread for each channel", kChannelModeNames);
 
 // At least four times all the caches that these threads can reach.
 Bytes memory_sized(const Machine& machine, const Seating& seats);

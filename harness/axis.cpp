@@ -11,12 +11,16 @@ Axis<int> integer_axis(const std::string& name, const std::string& help, int lea
           [](int value) { return std::to_string(value); }};
 }
 
-Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes least, Bytes most) {
+Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes least, Bytes most,
+                       Bytes multiple_of) {
   const auto parse = [=](std::string_view text, const Mapping& /*mapping*/) {
     const Bytes size = parse_size(text);
     if (size < least || size > most)
       throw InputError("'{}' is out of range; give from {} to {}", text, exact_size(least),
                        exact_size(most));
+    if (size % multiple_of != 0)
+      throw InputError("'{}' is no multiple of {} bytes; try {}", text, multiple_of,
+                       exact_size(round_up(size, multiple_of)));
     return size;
   };
   return {{name, help, Flag::Form::list, AxisRole::scale}, parse, exact_size};

@@ -46,7 +46,8 @@ std::vector<Enum> every(const Names<Enum>& names) {
 
 Axis<int> integer_axis(const std::string& name, const std::string& help, int least, int most,
                        AxisRole role = AxisRole::scale);
-Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes least, Bytes most);
+Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes least, Bytes most,
+                       Bytes multiple_of = 1);
 // A single value that the benchmark reads for itself; `check` throws InputError if it is not for
 // it.
 Axis<std::string> text_option(const std::string& name, const std::string& help,

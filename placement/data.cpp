@@ -60,10 +60,7 @@ Demand Data::demand(const DataSpec& spec, const PagePolicy& policy, PageKind pag
       const Part& part = spec.partition.parts[index];
       NodeWeights nodes = to_nodes(policy.banks(part.cluster), mapping);
       if (nodes.empty()) nodes[node_of_thread(policy.serial_start ? 0 : part.threads.begin)] = 1;
-      Bytes weights = 0;
-      for (const auto& [node, weight] : nodes) weights += weight;
-      for (const auto& [node, weight] : nodes)
-        demand[node] += (offsets[index + 1] - offsets[index]) * weight / weights;
+      add_demand(demand, nodes, offsets[index + 1] - offsets[index]);
     }
   }
   return demand;

@@ -54,6 +54,12 @@ Bytes address_room() {
 
 }  // namespace
 
+void add_demand(Demand& demand, const NodeWeights& nodes, Bytes size) {
+  Bytes weights = 0;
+  for (const auto& [node, weight] : nodes) weights += weight;
+  for (const auto& [node, weight] : nodes) demand[node] += size * weight / weights;
+}
+
 Room Room::overall() {
   const auto available = table_value(read_setting("/proc/meminfo").value_or(""), "MemAvailable");
   Room room;

@@ -12,6 +12,8 @@ namespace numagauge {
 // What a case needs on each node; memory that may lie anywhere is listed under kNowhere.
 using Demand = NodeBytes;
 
+void add_demand(Demand& demand, const NodeWeights& nodes, Bytes size);
+
 struct Room {
   // Now, with page cache counted as free and a margin kept back. Sizes, for a machine from a file.
   static Room of(const Machine& machine);

@@ -37,7 +37,11 @@ Chart choose_axes(const BenchmarkInfo& info, const Section& section, const Cases
   }
   std::erase(rest, chart.x_axis);
   std::erase(rest, chart.series_axis);
-  if (chart.kind == ChartKind::matrix) return chart;
+  if (chart.kind == ChartKind::matrix) {
+    // A further row axis, such as a core's cluster, follows from the first.
+    take(rest, info, AxisRole::row);
+    return chart;
+  }
   using Wish = std::optional<AxisRole>;
   for (const Wish role : {Wish(AxisRole::scale), Wish(AxisRole::rival), Wish()}) {
     if (chart.x_axis.empty()) chart.x_axis = take(rest, info, role);

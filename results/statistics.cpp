@@ -8,6 +8,8 @@
 namespace numagauge {
 namespace {
 
+constexpr double kTail = 0.025;  // on either side of a 95% interval
+
 // P(U <= u) for each u, when n and m samples come from one distribution.
 std::vector<double> count_orderings(std::size_t n, std::size_t m) {
   constexpr std::size_t kExactUpTo = 900;
@@ -58,7 +60,7 @@ Estimate estimate(std::vector<double> samples) {
   const auto n = static_cast<double>(samples.size());
   double log_chance = -n * std::log(2.0);
   double tail = std::exp(log_chance);
-  for (std::size_t k = 0; tail <= kAlpha / 2; ++k) {
+  for (std::size_t k = 0; tail <= kTail; ++k) {
     result.interval = {samples[k], samples[samples.size() - 1 - k]};
     log_chance += std::log((n - static_cast<double>(k)) / static_cast<double>(k + 1));
     tail += std::exp(log_chance);
@@ -87,7 +89,7 @@ Difference differ(std::span<const double> first, std::span<const double> second,
   const double ratio =
       median({first.begin(), first.end()}) / median({second.begin(), second.end()});
   result.ratio.median = ratio;
-  for (std::size_t u = 0; chance[u] <= kAlpha / 2; ++u) {
+  for (std::size_t u = 0; chance[u] <= kTail; ++u) {
     result.ratio.interval = {std::min(ratio, ratios[u]),
                              std::max(ratio, ratios[ratios.size() - 1 - u])};
   }

@@ -17,7 +17,9 @@ struct Estimate {
   std::optional<Interval> interval;  // 95%; absent where the samples are too few for one
 };
 
-inline constexpr double kAlpha = 0.05;
+// Half of the usual 5%, so that false winners stay under 5% in any fair number of trials and not
+// only in the limit.
+inline constexpr double kAlpha = 0.025;
 // A smaller difference is not worth changing a program for, however sure it is.
 inline constexpr double kLeastGain = 0.03;
 

@@ -136,6 +136,12 @@ std::string widest_interval(const Chart& chart, const std::string& metric) {
 }
 
 std::string grids(const Chart& chart, const Section& section, const std::string& metric) {
+  constexpr std::size_t kWidestGrid = 64;
+  if (chart.kind == ChartKind::matrix && chart.x_values.size() > kWidestGrid) {
+    return fmt::format(
+        "  {} by {} cells are too many to print; see the report's heat map, or summary.csv\n\n",
+        chart.series.size(), chart.x_values.size());
+  }
   std::vector<std::string> metrics{metric};
   metrics.insert(metrics.end(), section.also.begin(), section.also.end());
   std::string text;
@@ -152,7 +158,7 @@ std::string grids(const Chart& chart, const Section& section, const std::string&
 }
 
 std::string list_of_cases(const Cases& cases, const Section& section, const std::string& metric) {
-  std::vector<std::string> axes = varying_axes(cases);
+  const std::vector<std::string> axes = varying_axes(cases);
   Table table = label_columns(cases, axes);
   add_main_columns(table, cases, metric);
   add_further_columns(table, cases, section.also);

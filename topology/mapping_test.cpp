@@ -1,6 +1,7 @@
 #include <set>
 
 #include "topology/describe.hpp"
+#include "topology/patterns.hpp"
 #include "topology/testing.hpp"
 
 namespace numagauge {
@@ -46,6 +47,21 @@ TEST(Mapping, APinnedLayoutRefusesASmallerMachine) {
               HasSubstr("pinned to CPU 8"));
   EXPECT_THAT(refusal_of([&] { Mapping(pinned, Machine::synthetic("pack:2 [numa] core:8 pu:1")); }),
               HasSubstr("pinned to node 2"));
+}
+
+TEST(Patterns, AreTheThesisOwnAndCarryOverToOtherLayouts) {
+  EXPECT_THAT(pattern_banks(on_synthetic("16-srp"), Pattern::vertical_swap),
+              ElementsAre(2, 3, 0, 1));
+  EXPECT_THAT(pattern_banks(on_synthetic("16-srp"), Pattern::opposite), ElementsAre(3, 2, 1, 0));
+  EXPECT_THAT(pattern_banks(on_synthetic("auto"), Pattern::opposite), ElementsAre(1, 2, 3, 0));
+  EXPECT_THAT(pattern_banks(on_synthetic("l3", "pack:2 [numa] l3:2(size=8MB) core:2 pu:1"),
+                            Pattern::opposite),
+              ElementsAre(1, 1, 0, 0));
+  EXPECT_TRUE(pattern_banks(on_synthetic("auto", "core:4 pu:1"), Pattern::opposite).empty());
+  const std::vector<int> tsar = pattern_banks(on_synthetic("tsar"), Pattern::vertical_swap);
+  EXPECT_EQ(std::set<int>(tsar.begin(), tsar.end()).size(), 64);
+  for (int id = 0; id < 64; ++id)
+    EXPECT_EQ(std::abs(id / 8 - tsar[id] / 8) + std::abs(id % 8 - tsar[id] % 8), 1);
 }
 
 TEST(LayoutFile, FaultsNameLineAndKey) {

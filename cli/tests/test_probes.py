@@ -1,0 +1,128 @@
+import json
+import os
+
+import pytest
+from conftest import (
+    CORPUS,
+    CPUS,
+    ONCE,
+    PROGRAM,
+    Summary,
+    in_guest,
+    needs_corpus,
+    needs_two_cpus,
+    numagauge,
+    refusal,
+    run,
+)
+
+PROBES = "latency hierarchy bandwidth congestion channels loaded-latency core-to-core migration"
+
+
+@needs_two_cpus
+def test_every_probe_runs_or_says_why_not():
+    summary = run(f"{PROBES} --size 4MiB --layout 16-srp")
+    assert summary.statuses() <= {"ok", "skipped"}
+    assert all(row["reason"] for row in summary.all if row["status"] == "skipped")
+    for name in PROBES.split()[:-1]:
+        assert "ok" in summary.statuses(benchmark=name), name
+    assert len(summary.values("latency", benchmark="latency", pages="base")) == 16
+    assert summary.values("numa_factor", benchmark="latency", cluster=2, bank=2, pages="base") == [
+        1
+    ]
+    assert len(summary.values("slowdown", benchmark="congestion")) == 8
+    assert summary.values("speedup", benchmark="channels", access="same") == [1] * 3
+    assert "cluster \\ bank 0 1 2 3" in summary.output
+    assert "levels found: L1" in summary.output
+
+
+def test_one_cpu_skips_what_needs_two():
+    summary = run(
+        "core-to-core loaded-latency congestion --size 1MiB",
+        preexec_fn=lambda: os.sched_setaffinity(0, CPUS[:1]),
+    )
+    assert "two different CPUs" in summary.rows(benchmark="core-to-core")[0]["reason"]
+    assert "second CPU" in summary.rows(benchmark="loaded-latency", path="local")[0]["reason"]
+    assert "second NUMA node" in summary.rows(pattern="opposite")[0]["reason"]
+
+
+def test_per_core_latency_and_bandwidth_by_placement():
+    summary = run("latency --per-core --bank 1 --pages base --size 64KiB --layout 16-srp")
+    assert [row["core"] for row in summary.rows(metric="latency")] == [str(n) for n in range(16)]
+    summary = run(
+        "bandwidth --scope policies --operation read,write,copy,triad --size 1MiB --placement replicate"
+    )
+    assert len(summary.values("bandwidth")) == 4
+
+
+@pytest.mark.parametrize("name", PROBES.split())
+def test_a_size_that_fits_no_bank_is_refused_with_the_figures(name):
+    assert "to spare" in refusal("run", name, "--size", "500TiB")
+
+
+def test_a_shape_is_no_size_for_a_probe():
+    assert "not a size" in refusal("run", "latency", "--size", "64x64")
+    assert "no bank '99999'" in refusal("run", "latency", "--bank", "99999")
+
+
+@needs_corpus
+def test_memory_tiers_get_a_sweep_of_weights():
+    machine = CORPUS / "topologies/knl-7250-snc4-flat-v1.xml"
+    assert (
+        "weights=interleave:0=3/"
+        in numagauge("run", "bandwidth", "--dry-run", "--machine", machine).stdout
+    )
+
+
+@pytest.fixture(scope="module", params=["srp16", "2s", "odd"])
+def guest(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    layout = "16-srp" if request.param == "srp16" else "auto"
+    script = f"""set -e
+    {PROGRAM} topo --layout {layout} --json >topo.json
+    run="{ONCE} --layout {layout} --size 8MiB"
+    $run latency bandwidth congestion channels loaded-latency --operation copy --load 50 --pages base --out probes
+    $run migration --chunk 64KiB --out migration
+    """
+    in_guest(folder, script, "-s", request.param)
+    topo = json.loads((folder / "topo.json").read_text())
+    return request.param, folder, [bank["node"] for bank in topo["banks"]]
+
+
+def test_each_cell_is_where_it_says(guest):
+    shape, folder, nodes = guest
+    summary = Summary(folder / "probes")
+    assert summary.statuses() == {"ok"}
+    clusters = {"srp16": 4, "2s": 2, "odd": 3}[shape]
+    for where in [{"benchmark": "latency"}, {"benchmark": "bandwidth", "scope": "matrix"}]:
+        for cluster in range(clusters):
+            for bank, node in enumerate(nodes):
+                assert summary.value("page_node", cluster=cluster, bank=bank, **where) == node
+                assert summary.value("cpu_node", cluster=cluster, bank=bank, **where) == cluster
+    assert (
+        summary.value("page_node", path="local") == 0 != summary.value("page_node", path="remote")
+    )
+    assert (shape == "odd") == any(row["scope"] == "weights" for row in summary.all)
+
+
+def test_each_pattern_touches_exactly_its_banks(guest):
+    shape, folder, _ = guest
+    summary = Summary(folder / "probes")
+    expected = {
+        "srp16": [[0, 1, 2, 3], [2, 3, 0, 1], [3, 2, 1, 0], [0, 0, 0, 0]],
+        "2s": [[0, 1], [1, 0], [1, 0], [0, 0]],
+        "odd": [[0, 1, 1], [1, 0, 0], [1, 0, 0], [0, 0, 0]],
+    }[shape]
+    for pattern, nodes in zip(
+        ["nearest", "vertical-swap", "opposite", "same-bank"], expected, strict=True
+    ):
+        for cluster, node in enumerate(nodes):
+            assert summary.values(f"page_node_cluster_{cluster}", pattern=pattern) == [node] * 2
+    assert summary.values("nodes_used", access="same") == [1] * 3
+    assert summary.values("nodes_used", access="iterative") == [len(set(expected[0]))] * 3
+
+
+def test_migration_moves_the_pages(guest):
+    summary = Summary(guest[1] / "migration")
+    assert summary.values("start_node") == [0] * 6
+    assert summary.values("page_node") == [1] * 6

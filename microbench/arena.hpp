@@ -1,0 +1,45 @@
+// A probe's memory: bound to its nodes, kept from sample to sample, and checked around each.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "harness/trial.hpp"
+#include "placement/census.hpp"
+
+namespace numagauge::microbench {
+
+struct Site {
+  NodeWeights nodes;
+  Bytes size = 0;
+  PageKind pages = PageKind::base;
+};
+
+class Arena {
+ public:
+  // The batch's arena for this use and site. `fill` gives a new one its content.
+  static std::shared_ptr<Arena> kept(Trial& trial, const Machine& machine, const std::string& use,
+                                     const Site& site, const std::function<void(Arena&)>& fill);
+  // Throws Skipped if it does not fit just now.
+  Arena(const Machine& machine, const Site& site);
+
+  std::span<std::byte> bytes() const { return buffer_.bytes().first(site_.size); }
+  double huge_fraction() const;
+  // Throws Invalid unless the pages are where the site says. Returns the node that holds the most.
+  int check() const { return check_pages(bytes(), site_.nodes, site_.pages); }
+
+  // Where the last sample stopped, in the user's own terms.
+  std::uint64_t position = 0;
+
+ private:
+  Site site_;
+  Buffer buffer_;
+  mutable std::optional<double> huge_fraction_;
+};
+
+int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
+// The node of the CPU that the caller runs on, by the kernel's word.
+int current_node();
+
+}  // namespace numagauge::microbench

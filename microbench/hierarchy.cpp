@@ -1,0 +1,92 @@
+// Latency against the size of the working set, and the thesis's figure 5.3: the cost of a load
+// relative to the scratchpad's, by the share of loads that miss.
+#include "microbench/chain.hpp"
+#include "microbench/probe.hpp"
+
+namespace numagauge::microbench {
+namespace {
+
+const Axis<int> kMissRate = integer_axis(
+    "miss-rate", "percent of loads that go to memory; the others go to a scratchpad-sized set", 0,
+    100);
+
+std::string smallest_cache_for(Bytes size, const Machine& machine, int cpu) {
+  for (const Cache& cache : machine.caches) {
+    if (cache.size >= size && std::count(cache.cpus.begin(), cache.cpus.end(), cpu) > 0)
+      return fmt::format("L{}", cache.level);
+  }
+  return "cache";
+}
+
+void plan_hierarchy(Request& request, Plan& plan) {
+  Probe probe(request, plan);
+  const Mapping& mapping = request.mapping;
+  const Sweep paths = Sweep()
+                          .over(kPages, probe.pages())
+                          .over(kCluster, request.values(kCluster, {0}))
+                          .over_each(kBank, [&](const Point& point) {
+                            return request.values(kBank, {mapping.bank_of(point[kCluster])});
+                          });
+  const auto site_at = [&](const Point& point) {
+    return Site{{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
+  };
+  // One size is the largest of the curve, as it is the whole working set; a list is the curve.
+  std::vector<Bytes> sizes = probe.sizes(memory_sized(probe.machine, probe.one_core(0)));
+  const Bytes largest = *std::max_element(sizes.begin(), sizes.end());
+  if (const auto refusal = request.room.refusal(
+          {{site_at(paths.begin()->with(kSize, largest)).nodes.begin()->first, largest}})) {
+    throw InputError("--size {} does not fit its bank: {}; choose a smaller size",
+                     exact_size(largest), *refusal);
+  }
+  if (sizes.size() == 1) sizes = sizes_up_to(largest, 2);
+  const double window = probe.window(sizes.size(), 4);
+
+  plan.section({.title = "by working set", .x = "size", .reading = Reading::levels});
+  for (const Point& point : paths.over(kSize, sizes)) {
+    const Seating core = probe.one_core(point[kCluster]);
+    const Site site = site_at(point);
+    Case& one = probe.add(point, core, {{site.nodes.begin()->first, site.size}},
+                          window + warming_seconds(site.size, probe.machine, core));
+    one.tags["fits"] = smallest_cache_for(site.size, probe.machine, core.front().cpu);
+    one.run = [&mapping, core, site, window](Trial& trial) {
+      Chase chase(trial, mapping.machine(), site);
+      chase_on(trial, mapping, core, chase,
+               [&] { trial.report("latency", chase.sample(trial.window(window)).mean_ns, "ns"); });
+    };
+  }
+
+  plan.section(
+      {.title = "by miss rate", .metric = "relative_cost", .also = {"latency"}, .x = "miss-rate"});
+  for (const Point& point :
+       paths.over(kSize, {largest})
+           .over(kMissRate, request.values(kMissRate, {0, 10, 25, 50, 75, 100}))) {
+    const Seating core = probe.one_core(point[kCluster]);
+    const Site site = site_at(point);
+    const Site pad{{{mapping.node_of_cluster(point[kCluster]), 1}},
+                   mapping.layout().scratchpad,
+                   point[kPages]};
+    probe.add(point, core, {{site.nodes.begin()->first, site.size}}, 2 * window).run =
+        [&mapping, core, site, pad, window, rate = point[kMissRate]](Trial& trial) {
+          Chase cold(trial, mapping.machine(), site);
+          Chase hot(trial, mapping.machine(), pad);
+          chase_on(trial, mapping, core, cold, [&] {
+            hot.warm(pad.size);
+            const double in_pad = cold.sample_mixed_ns(hot, 0, window / 4);
+            const double mixed = cold.sample_mixed_ns(hot, rate, trial.window(window));
+            trial.report("latency", mixed, "ns");
+            trial.report("relative_cost", mixed / in_pad, "ratio");
+          });
+        };
+  }
+}
+
+const Registration kRegistration(
+    {.name = "hierarchy",
+     .summary = "latency from 1 KiB to memory-sized, with the cache levels; cost by miss rate",
+     .metric = "latency",
+     .order = 20,
+     .flags = {&kCluster, &kBank, &kSize, &kMissRate, &kPages},
+     .plan = plan_hierarchy});
+
+}  // namespace
+}  // namespace numagauge::microbench

@@ -1,0 +1,49 @@
+// The traffic kernels, and the data by which their work is verified.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/names.hpp"
+
+namespace numagauge::microbench {
+
+// read: sum += a[i]    write: a[i] = stamp    copy: a[i] = b[i]    triad: a[i] = b[i] + 3 * c[i]
+enum class Operation { read, write, copy, triad };
+inline const Names<Operation> kOperationNames{"operation", {"read", "write", "copy", "triad"}};
+
+// Each array is read or written once, so this times a run's length is its payload, as in STREAM.
+constexpr std::size_t arrays_of(Operation operation) {
+  return std::max<std::size_t>(1, static_cast<std::size_t>(operation));
+}
+constexpr bool is_source(Operation operation, std::size_t array) {
+  return array > 0 || operation == Operation::read;
+}
+
+// Runs start on, and are a multiple of, this many bytes.
+inline constexpr Bytes kStreamGrain = 512;
+
+struct Run {
+  std::array<std::byte*, 3> arrays{};
+  Bytes bytes = 0;
+  Bytes origin = 0;  // how far into the arrays it starts, on which their content depends
+};
+
+// Non-temporal stores, where `bypass_caches`, make the payload the traffic too. Returns a read's
+// sum.
+std::uint64_t run_stream(Operation operation, const Run& run, bool bypass_caches,
+                         std::uint64_t stamp);
+
+// The content of any array of that operation, before it has run.
+void fill_stream(Operation operation, std::span<std::byte> bytes, Bytes origin);
+// The word at that origin, for all but triad.
+constexpr std::uint64_t stream_word(Bytes origin) { return (origin / 8 + 1) * 0x9e3779b97f4a7c15; }
+std::uint64_t expected_sum(const Run& run);
+// Spoils the output, so that `check_output` can tell this sample's work from an earlier one's.
+void spoil_output(Operation operation, const Run& run);
+// Throws Invalid.
+void check_output(Operation operation, const Run& run, std::uint64_t stamp);
+[[noreturn]] void wrong_data();
+
+}  // namespace numagauge::microbench
