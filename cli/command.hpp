@@ -58,6 +58,11 @@ std::vector<Command> commands();
 Command topo_command();
 Command list_command();
 Command run_command();
+Command sweep_command();
+Command manual_command();
+Command doctor_command();
+Command compare_command();
+Command report_command();
 
 inline const Option kLayoutOption{
     "layout", "LAYOUT", "auto (the default), l3, 16-srp, tsar, interlagos, or a TOML file"};

@@ -6,6 +6,8 @@
 
 #include "base/stop.hpp"
 #include "base/table.hpp"
+#include "cli/page.hpp"
+#include "harness/counters/counters.hpp"
 #include "harness/environment.hpp"
 #include "harness/rounds.hpp"
 #include "harness/simd.hpp"
@@ -95,6 +97,9 @@ std::vector<Option> measurement_options() {
       kLayoutOption,
       {"repetitions", "N", "samples of each case (9)"},
       {"random-seed", "N", "decides the order of the rivals in each round (1)"},
+      {"counters", "", "add likwid's hardware counters, from extra repetitions"},
+      {"counter-group", "NAME",
+       "also count this likwid group, or several with commas; implies --counters"},
       {"label", "TEXT", "a name for this run, in comparisons and reports"},
       {"out", "DIR", "the run folder (a new one under runs/)"},
       {"resume", "", "go on with the run in --out, or start it if there is none"},
@@ -122,6 +127,7 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   if (folder.empty() && (resume || arguments.has("out")))
     throw InputError("{} needs a folder: --out DIR", resume ? "--resume" : "--out");
   const Stopwatch running;
+  if (!arguments.has("dry-run")) stop_on_signals();
 
   Run run;
   run.context = current_context(mapping);
@@ -147,11 +153,16 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
     return kDone;
   }
 
-  stop_on_signals();
+  check_stop();
   // Writing the files takes a moment too.
   if (limit > 0) stop_after(limit - std::min(0.1 * limit, 10.0) - running.seconds());
+  std::optional<Counters> counters;
+  if (arguments.has("counters") || arguments.has("counter-group")) {
+    rounds.counters = &counters.emplace(mapping, arguments.get("counter-group"), warn);
+  }
   if (folder.empty()) folder = RunWriter::fresh_folder(run.context.host_name);
   RunWriter writer(folder, resume);
+  if (counters) run.context.counters = counters->record();
   writer.begin(std::move(run), mapping.machine().xml);
   print(heading);
   if (measurement.on_start) measurement.on_start(folder);
@@ -159,12 +170,14 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
     print(benchmark_text(summarise(benchmark, writer.run().repetitions), writer.run().context));
   };
   const bool complete = run_until_stopped(plans, rounds, writer);
+  if (counters) writer.record_counters(counters->record());
   writer.finish(complete);
   if (!complete) return kStoppedEarly;
 
   const Summary summary = summarise(writer.run());
   print(verdict_text(judge(summary)));
-  print(fmt::format("Results: {}\n", folder));
+  const std::string page = arguments.has("no-report") ? "" : draw_run_page(summary);
+  print(page.empty() ? fmt::format("Results: {}\n", folder) : fmt::format("Report: {}\n", page));
   return summary.any(Status::invalid) || summary.any(Status::failed) ? kFaulty : kDone;
 }
 

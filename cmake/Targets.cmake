@@ -42,3 +42,22 @@ function(numagauge_folder name type)
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
   endif()
 endfunction()
+
+# The build tree has the same share/ and libexec/ as an installation, so both find their files alike.
+function(numagauge_data_file source destination)
+  configure_file(${source} ${PROJECT_BINARY_DIR}/share/numagauge/${destination} COPYONLY)
+endfunction()
+set(NUMAGAUGE_HELPERS ${PROJECT_BINARY_DIR}/libexec/numagauge)
+
+# Writes each file as {"NAME", R"(content)"}, for a source file to include.
+function(numagauge_embed target output)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(entries "")
+  foreach(path ${ARGN})
+    get_filename_component(name ${path} NAME_WLE)
+    file(READ ${path} text)
+    string(APPEND entries "{\"${name}\", R\"toml(${text})toml\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

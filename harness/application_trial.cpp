@@ -10,11 +10,8 @@ namespace {
 constexpr double kLeastSeconds = 0.1;
 
 std::size_t grain_of(const ApplicationCase& one) {
-  // Enough items for the clustered queues' thresholds, which come to a few for each thread.
-  constexpr std::size_t kItemsPerThread = 32;
   if (one.work == WorkKind::discovered) return 1;
-  return std::max(one.workload->least_grain,
-                  one.workload->data.partition.units() / (kItemsPerThread * one.seats.size()));
+  return std::max(one.workload->least_grain, usual_grain(one.workload->data.partition));
 }
 
 struct Stretch {

@@ -10,9 +10,9 @@
 #include <array>
 #include <cmath>
 #include <csignal>
-#include <cstring>
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/stop.hpp"
 #include "harness/kernel_counts.hpp"
 #include "results/codec.hpp"
@@ -147,9 +147,7 @@ void run_in_child(const Attempt& attempt, Keepsakes& kept, Repetition& repetitio
   int status = 0;
   waitpid(child, &status, 0);
   check_stop();
-  if (status != 0)
-    throw Error("its process died ({})",
-                WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "stopped from outside");
+  if (status != 0) throw Error("its process died ({})", describe_status(status));
   repetition = parse_journal_line(line);
 }
 

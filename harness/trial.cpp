@@ -11,7 +11,14 @@ void Trial::timed(const std::vector<int>& cpus, const std::function<double()>& w
   if (meter_ != nullptr) meter_->start();
   const Stopwatch watch;
   const std::clock_t cpu_before = std::clock();
-  const double passes = work();
+  double passes = 0;
+  try {
+    passes = work();
+  } catch (const Error&) {
+    // Counters that ran on would spoil the next case's.
+    if (meter_ != nullptr) meter_->stop(cpus, 1);
+    throw;
+  }
   busy_cpus_ = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC / watch.seconds();
   if (meter_ != nullptr) counts_ = meter_->stop(cpus, passes);
 }

@@ -16,6 +16,9 @@ struct Site {
   PageKind pages = PageKind::base;
 };
 
+// Throws Invalid unless the pages are on these nodes. Returns the node that holds the most.
+int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
+
 class Arena {
  public:
   // The batch's arena for this use and site. `fill` gives a new one its content.
@@ -26,7 +29,7 @@ class Arena {
 
   std::span<std::byte> bytes() const { return buffer_.bytes().first(site_.size); }
   double huge_fraction() const;
-  // Throws Invalid unless the pages are where the site says. Returns the node that holds the most.
+
   int check() const { return check_pages(bytes(), site_.nodes, site_.pages); }
 
   // Where the last sample stopped, in the user's own terms.
@@ -38,7 +41,6 @@ class Arena {
   mutable std::optional<double> huge_fraction_;
 };
 
-int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
 // The node of the CPU that the caller runs on, by the kernel's word.
 int current_node();
 

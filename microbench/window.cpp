@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ctime>
 #include <numeric>
+#include <span>
 
 #include "base/stop.hpp"
 

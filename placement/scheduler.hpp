@@ -76,6 +76,11 @@ class Scheduler {
   alignas(kLineGap) std::atomic<bool> done_{false};
 };
 
+// For known work: about 32 items a thread, which is plenty for the clustered queues' thresholds.
+inline std::size_t usual_grain(const Partition& partition) {
+  return std::max<std::size_t>(1, partition.units() / (32 * partition.slices.size()));
+}
+
 // The largest deviation of a cluster's items from its share of the threads, as a fraction of that
 // share.
 double imbalance(const std::vector<std::uint64_t>& items_by_cluster, const Seating& seats);

@@ -54,7 +54,7 @@ void fields(Is<MappingRecord> auto& record, const auto& visit) {
       FIELD(banks), FIELD(clusters);
 }
 void fields(Is<CounterRecord> auto& record, const auto& visit) {
-  FIELD(missing), FIELD(scopes), FIELD(unreliable);
+  FIELD(groups), FIELD(missing), FIELD(scopes), FIELD(unreliable);
 }
 void fields(Is<Context> auto& record, const auto& visit) {
   FIELD(date), FIELD(host_name), FIELD(label), FIELD(command), FIELD(options), FIELD(repetitions),

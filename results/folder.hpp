@@ -32,6 +32,7 @@ class RunWriter {
   void finish(bool complete);
 
   const Run& run() const { return run_; }
+  void record_counters(CounterRecord counters) { run_.context.counters = std::move(counters); }
 
  private:
   void write_journal(const std::string& line);

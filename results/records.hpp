@@ -159,6 +159,7 @@ struct MappingRecord {
 };
 
 struct CounterRecord {
+  std::string groups;   // likwid's, as they were set up
   std::string missing;  // why there are none, and how to get them
   Strings scopes;       // by metric: what it covers
   Strings unreliable;   // by metric: how it failed its calibration

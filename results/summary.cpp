@@ -110,6 +110,21 @@ bool Summary::any(Status status) const {
   });
 }
 
+std::vector<Measure> join_halves(const std::vector<Measure>& measures) {
+  std::vector<Measure> joined;
+  for (const Measure& measure : measures) {
+    const std::size_t suffix = measure.name.rfind("_half");
+    if (suffix == std::string::npos) joined.push_back(measure);
+    if (!measure.name.ends_with("_half1")) continue;
+    const std::string name = measure.name.substr(0, suffix);
+    for (const Measure& other : measures) {
+      if (other.name == name + "_half2")
+        joined.push_back({name, measure.value + other.value, measure.unit});
+    }
+  }
+  return joined;
+}
+
 BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
                            const std::vector<Repetition>& repetitions) {
   BenchmarkSummary summary{benchmark, {}};
@@ -118,6 +133,7 @@ BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
   std::unordered_map<std::string_view, CaseSummary*> by_name;
   for (CaseSummary& one : summary.cases) by_name[one.name] = &one;
 
+  std::unordered_map<const CaseSummary*, std::vector<Measure>> counts;
   for (const Repetition& repetition : repetitions) {
     const auto found =
         repetition.benchmark == benchmark.name ? by_name.find(repetition.name) : by_name.end();
@@ -125,9 +141,13 @@ BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
     CaseSummary& one = *found->second;
     if (repetition.status > one.status)
       std::tie(one.status, one.reason) = std::tie(repetition.status, repetition.reason);
-    for (const Measure& measure : repetition.metrics) add_sample(one, measure, repetition.round);
+    for (const Measure& measure : repetition.metrics) {
+      repetition.counted ? counts[&one].push_back(measure)
+                         : add_sample(one, measure, repetition.round);
+    }
   }
   for (CaseSummary& one : summary.cases) {
+    for (const Measure& measure : join_halves(counts[&one])) add_sample(one, measure, 0);
     if (one.status == Status::ok && one.metrics.empty()) {
       one.status = Status::skipped;
       one.reason =
@@ -193,7 +213,8 @@ std::string format_measure(double value, const std::string& unit) {
   if (unit == "s") return format_seconds(value);
   if (unit == "B") return format_size(static_cast<Bytes>(value));
   if (unit == "fraction" || unit == "ratio") return fmt::format("{:.2f}", value);
-  if (unit == "ns" || unit == "GB/s") return fmt::format("{} {}", format_figure(value), unit);
+  if (unit == "ns" || unit == "GB/s" || unit == "GB")
+    return fmt::format("{} {}", format_figure(value), unit);
   return value == std::floor(value) ? fmt::format("{:.0f}", value) : format_figure(value);
 }
 

@@ -56,6 +56,10 @@ struct Summary {
   std::string title() const { return context.label.empty() ? context.host_name : context.label; }
 };
 
+// Some processors have counters for only half of their memory channels at a time. This adds each
+// NAME_half1 and NAME_half2 up to NAME, and drops a half that is alone.
+std::vector<Measure> join_halves(const std::vector<Measure>& measures);
+
 Summary summarise(const Run& run);
 BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
                            const std::vector<Repetition>& repetitions);

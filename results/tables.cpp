@@ -157,14 +157,6 @@ std::string grids(const Chart& chart, const Section& section, const std::string&
   return text;
 }
 
-std::string list_of_cases(const Cases& cases, const Section& section, const std::string& metric) {
-  const std::vector<std::string> axes = varying_axes(cases);
-  Table table = label_columns(cases, axes);
-  add_main_columns(table, cases, metric);
-  add_further_columns(table, cases, section.also);
-  return table.text() + '\n';
-}
-
 std::string section_text(const BenchmarkSummary& benchmark, const Section& section,
                          const Context& context, bool ranked) {
   const Cases cases = benchmark.in_section(section);
@@ -189,7 +181,7 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
       first.kind == ChartKind::matrix
           ? cases.size() > arranged.size()
           : first.kind == ChartKind::curve && first.series.size() > 1 && section.x_metric.empty();
-  if (rivalries.empty() && !as_grid) text += list_of_cases(cases, section, metric);
+  if (rivalries.empty() && !as_grid) text += case_table(cases, section, metric).text() + '\n';
   for (const Chart& chart : arranged) {
     if (rivalries.empty() && as_grid) text += grids(chart, section, metric);
     if (!section.pivot.empty()) {
@@ -203,7 +195,9 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
     if (!findings.sentences.empty()) text += '\n';
   }
   const Table counters = counter_table(cases, varying_axes(cases), context.counters);
-  return counters.rows.empty() ? text : text + counters.text() + '\n';
+  return counters.rows.empty() ? text
+                               : fmt::format("{}{}  {}\n\n", text, counters.text(),
+                                             wrap(counter_legend(context.counters), "  "));
 }
 
 }  // namespace
@@ -241,6 +235,13 @@ Table contest_table(const Ranking& ranking, const Section& section, bool ranked)
   return table;
 }
 
+Table case_table(const Cases& cases, const Section& section, const std::string& metric) {
+  Table table = label_columns(cases, varying_axes(cases));
+  add_main_columns(table, cases, metric);
+  add_further_columns(table, cases, section.also);
+  return table;
+}
+
 Table counter_table(const Cases& cases, const std::vector<std::string>& axes,
                     const CounterRecord& counters) {
   Table table = label_columns(cases, axes);
@@ -250,6 +251,20 @@ Table counter_table(const Cases& cases, const std::vector<std::string>& axes,
                [&](const CaseSummary& one) { return cell(one, metric); });
   }
   return table.header.size() == table.labels ? Table{} : table;
+}
+
+std::string counter_legend(const CounterRecord& counters) {
+  std::map<std::string, std::vector<std::string>> by_remark;
+  for (const auto& [metric, scope] : counters.scopes) {
+    if (metric.find("_socket_") != std::string::npos && metric != "inter_socket_traffic") continue;
+    by_remark[scope].push_back(metric);
+    if (counters.unreliable.contains(metric))
+      by_remark["unreliable, " + counters.unreliable.at(metric)].push_back(metric);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [remark, metrics] : by_remark)
+    sentences.push_back(fmt::format("{}: {}.", join(metrics), remark));
+  return join(sentences, " ");
 }
 
 std::string common_ground(const Cases& cases) {

@@ -30,7 +30,7 @@ std::string how_to_place(const std::string& pages) {
        "bind each node's part of the data to it with mbind, and pin that part's threads there"}};
   const std::string base = pages.substr(0, pages.find(':'));
   if (base == "interleave" && base != pages)
-    return fmt::format("allocate with numagauge::PlacedArray and the placement \"{}\"", pages);
+    return fmt::format("allocate with numagauge::Placer and the placement \"{}\"", pages);
   return lookup(kWays, base);
 }
 

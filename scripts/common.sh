@@ -3,7 +3,7 @@
 # the tables.
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 # Where scripts/setup puts conda-forge's packages for a user without root.
-conda_prefix=$root/build-env
+conda_prefix=${NUMAGAUGE_CONDA_PREFIX:-$root/build-env}
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 2; }
@@ -31,6 +31,8 @@ build() {
   local preset=$1 target=$2 folder=$root/build
   shift 2
   [[ $preset == release ]] || folder=$root/build-$preset
+  # A cache from the other source of libraries would mix the two.
+  grep -qsxF "NUMAGAUGE_PYTHON:STRING=$python" "$folder/CMakeCache.txt" || rm -f "$folder"/{CMakeCache.txt,build.ninja}
   if (($#)) || [[ ! -e $folder/build.ninja ]]; then
     cmake -S "$root" --preset "$preset" --log-level=NOTICE -DNUMAGAUGE_PYTHON="$python" "$@" >&2
   fi

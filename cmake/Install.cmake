@@ -1,0 +1,39 @@
+# Everything finds its neighbours relative to itself, so an installation can be moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS numagauge RUNTIME DESTINATION bin)
+install(TARGETS numagauge-placement EXPORT numagauge LIBRARY DESTINATION lib)
+install(DIRECTORY placement/public/numagauge DESTINATION include)
+install(EXPORT numagauge NAMESPACE numagauge:: FILE numagauge-config.cmake DESTINATION lib/cmake/numagauge)
+write_basic_package_version_file(numagauge-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/numagauge-config-version.cmake DESTINATION lib/cmake/numagauge)
+foreach(helper numagauge-likwid numagauge-preload)
+  if(TARGET ${helper})
+    install(TARGETS ${helper} DESTINATION libexec/numagauge)
+  endif()
+endforeach()
+
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/numagauge DESTINATION share)
+install(DIRECTORY topology/layouts scripts/slurm DESTINATION share/numagauge USE_SOURCE_PERMISSIONS)
+file(CREATE_LINK ../share/numagauge/slurm/submit ${PROJECT_BINARY_DIR}/numagauge-submit SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/numagauge-submit DESTINATION bin)
+install(FILES README.md LICENSE DESTINATION share/doc/numagauge)
+install(DIRECTORY docs DESTINATION share/doc/numagauge)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT numagauge.1 numagauge.bash DEPENDS numagauge
+                     COMMAND numagauge manual > numagauge.1
+                     COMMAND numagauge manual --bash > numagauge.bash)
+  add_custom_target(manual ALL DEPENDS numagauge.1 numagauge.bash)
+  install(FILES ${PROJECT_BINARY_DIR}/numagauge.1 DESTINATION share/man/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/numagauge.bash DESTINATION share/bash-completion/completions RENAME numagauge)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "the numagauge authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3-matplotlib, python3-jinja2")
+include(CPack)

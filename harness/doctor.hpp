@@ -1,0 +1,20 @@
+// What spoils or blocks a measurement on this machine. It only looks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "topology/machine.hpp"
+
+namespace numagauge {
+
+struct Checkup {
+  std::string name;
+  bool fine = true;
+  std::string finding;
+  std::string fix = {};  // a command, where one helps
+};
+
+std::vector<Checkup> examine(const Machine& machine);
+
+}  // namespace numagauge
