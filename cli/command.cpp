@@ -5,8 +5,8 @@
 namespace numagauge::cli {
 
 std::vector<Command> commands() {
-  return {run_command(),     list_command(),   topo_command(),  doctor_command(),
-          compare_command(), report_command(), sweep_command(), manual_command()};
+  return {run_command(),    list_command(), topo_command(),   doctor_command(), compare_command(),
+          report_command(), exec_command(), advise_command(), sweep_command(),  manual_command()};
 }
 
 Mapping mapping_from(const Arguments& arguments, const std::string& default_layout) {

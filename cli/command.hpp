@@ -58,6 +58,8 @@ std::vector<Command> commands();
 Command topo_command();
 Command list_command();
 Command run_command();
+Command exec_command();
+Command advise_command();
 Command sweep_command();
 Command manual_command();
 Command doctor_command();

@@ -48,7 +48,7 @@ bool start_library() {
 // Other tools compare times: of a pass, of a load, or of a gigabyte.
 double as_seconds(const Measure& measure) {
   if (measure.unit == "ns") return measure.value * 1e-9;
-  return measure.unit == "s" ? measure.value : 1 / measure.value;
+  return measure.unit == "s" || measure.unit == "cost" ? measure.value : 1 / measure.value;
 }
 
 std::vector<int> nodes_to_watch(const Case& one) {

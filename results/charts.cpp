@@ -92,6 +92,7 @@ std::vector<Chart> charts(const BenchmarkSummary& benchmark, const Section& sect
   const Cases cases = benchmark.in_section(section);
   if (cases.empty()) return {};
   std::vector<std::string> facets = varying_axes(cases);
+  if (section.is_one_contest(benchmark.rival_axis())) facets.clear();
   const Chart shape = choose_axes(benchmark.info, section, cases, facets);
   std::vector<Chart> all;
   for (const Cases& group : group_by(cases, facets)) {

@@ -11,8 +11,7 @@ Ranking::Ranking(Cases cases, std::string axis, std::string metric)
   for (const CaseSummary* one : cases_) {
     if (one->median(metric_).value_or(0) <= 0) continue;
     measured_.push_back(one);
-    if (baseline_ == nullptr || name(*one) == "as-is" ||
-        (name(*one) == "one-bank" && name(*baseline_) != "as-is"))
+    if (baseline_ == nullptr || (name(*one) == "one-bank" && name(*baseline_) != "as-is"))
       baseline_ = one;
   }
   std::stable_sort(
@@ -66,6 +65,7 @@ std::vector<Contest> contests(const BenchmarkSummary& benchmark, const Section& 
   if (rival.empty() || cases.empty() || (*cases.front())[rival].empty()) return {};
   std::vector<std::string> others = varying_axes(cases);
   std::erase(others, rival);
+  if (section.is_one_contest(rival)) others.clear();
   std::vector<Contest> found;
   for (const Cases& group : group_by(cases, others)) {
     const std::string axes = describe_axes(*group.front(), others);

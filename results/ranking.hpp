@@ -19,7 +19,8 @@ class Ranking {
   const std::string& metric() const { return metric_; }
   std::string name(const CaseSummary& one) const { return one[axis_]; }
   const std::string& axis() const { return axis_; }
-  // one-bank, as-is, or else the first that was listed; null if nothing was measured.
+  // one-bank, or else the first that was listed, as advise's as-is always is; null if nothing was
+  // measured.
   const CaseSummary* baseline() const { return baseline_; }
   // Every pair counts as a comparison, because the best is chosen after the fact.
   std::size_t comparisons() const { return comparisons_; }

@@ -79,6 +79,11 @@ struct Section {
   Reading reading = Reading::none;
   std::string pivot;  // the title of a table of series by x, as a paper prints it
   Strings labels;     // the paper's words for axis values
+
+  // With the rival as its only named axis, all of its cases compete, whatever else they differ in.
+  bool is_one_contest(const std::string& rival) const {
+    return !x.empty() && x == rival && series.empty();
+  }
 };
 
 struct BenchmarkInfo {

@@ -72,10 +72,10 @@ bool residence_of(const CaseSummary& one) { return one.cache_resident; }
 void add_further_columns(Table& table, const Cases& cases,
                          const std::vector<std::string>& metrics) {
   for (const std::string& metric : metrics) {
-    const bool family = metric == "items_cluster";
-    add_column(table, cases, family ? "items by cluster, %" : metric, [&](const CaseSummary& one) {
-      return family ? shares(one, metric) : cell(one, metric);
-    });
+    const bool family = metric.ends_with("_cluster") || metric.ends_with("_node");
+    add_column(
+        table, cases, family ? join(split(metric, '_'), " by ") + ", %" : metric,
+        [&](const CaseSummary& one) { return family ? shares(one, metric) : cell(one, metric); });
   }
   add_column(table, cases, "note",
              [&, mixed_fidelity = !all_alike(cases, fidelity_of),

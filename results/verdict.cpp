@@ -87,6 +87,9 @@ class Judge {
     } else if (ranking_.too_few()) {
       say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.",
                       repetitions_needed(ranking_.comparisons())));
+      const std::string command = ranking_.measured().front()->tag("command");
+      if (!command.empty())
+        verdict_.how = "The command that came first, perhaps by chance: " + command;
     } else {
       recommend();
     }

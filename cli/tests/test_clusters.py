@@ -13,7 +13,18 @@ from pathlib import Path
 import pytest
 from conftest import PROGRAM, ROOT, Summary, execute, numagauge, refusal
 
-RUN = ["run", "latency", "blur", "--size", "64KiB", "--pages", "base", "--repetitions", "6", "--no-report"]
+RUN = [
+    "run",
+    "latency",
+    "blur",
+    "--size",
+    "64KiB",
+    "--pages",
+    "base",
+    "--repetitions",
+    "6",
+    "--no-report",
+]
 
 
 def repetitions(folder):
@@ -84,7 +95,18 @@ def test_the_time_limit_and_what_resume_refuses(unbroken):
     numagauge(*RUN, "--resume", "--out", "out")
     assert repetitions("out") == unbroken
 
-    line = ["run", "blur", "--input", "in.pgm", "--repetitions", "1", "--no-report", "--resume", "--out", "file"]
+    line = [
+        "run",
+        "blur",
+        "--input",
+        "in.pgm",
+        "--repetitions",
+        "1",
+        "--no-report",
+        "--resume",
+        "--out",
+        "file",
+    ]
     numagauge(*line)
     Path("in.pgm").write_text("P2 1 1 9 5")
     assert "the checksum of in.pgm" in refusal(*line)

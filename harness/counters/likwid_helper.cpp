@@ -26,7 +26,7 @@ std::string add(const std::string& group, const char* own_folder) {
   config_setGroupPath(usual_folder.c_str());
   std::string line = outcome(id);
   if (id < 0) return line;
-  line += "\t" + std::to_string(id);
+  line.append("\t").append(std::to_string(id));
   for (int metric = 0; metric < perfmon_getNumberOfMetrics(id); ++metric)
     line += std::string("\t") + perfmon_getMetricName(id, metric);
   return line;

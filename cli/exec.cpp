@@ -1,0 +1,48 @@
+#include "cli/program_options.hpp"
+#include "harness/axes.hpp"
+#include "launch/launch.hpp"
+#include "launch/program.hpp"
+
+namespace numagauge::cli {
+namespace {
+
+int exec(const Arguments& arguments) {
+  if (!arguments.has("placement"))
+    throw InputError("exec needs --placement, one of {}; 'numagauge advise' finds the best",
+                     join(kProgramPlacements));
+  const Mapping mapping = mapping_from(arguments);
+  Launch launch = next_touch_options(arguments);
+  launch.placement = arguments.get("placement");
+  check_placement(launch.placement, mapping);
+  if (launch.placement != "auto-next-touch" &&
+      (arguments.has("arm-after") || arguments.has("serial-limit"))) {
+    throw InputError(
+        "--arm-after and --serial-limit are for --placement auto-next-touch; leave them out");
+  }
+  if (arguments.has("threads"))
+    launch.threads = static_cast<int>(arguments.integer("threads", 1, 1, kMostThreads));
+  launch.binding = arguments.parsed(
+      "bind", "spread", [](const std::string& name) { return kBindingNames.parse(name); });
+  become(launch, mapping,
+         locate_program(arguments.operands, "numagauge exec --placement " + launch.placement),
+         arguments.operands, warn);
+}
+
+}  // namespace
+
+Command exec_command() {
+  return {"exec",
+          "Run a program under a placement, with its threads pinned",
+          "PROGRAM [ARG...]",
+          {{"placement", "PLACEMENT",
+            join(kProgramPlacements) + "; one-bank:2 and interleave:0/2 name banks"},
+           kLayoutOption,
+           {"threads", "N", "the threads to pin for; also sets OMP_NUM_THREADS"},
+           {"bind", "HOW", "spread (the default) over the clusters, or close: fill them in turn"},
+           kArmAfterOption,
+           kSerialLimitOption},
+          exec,
+          true};
+}
+
+}  // namespace numagauge::cli
