@@ -74,6 +74,13 @@ Registration::Registration(Benchmark benchmark) {
   all.insert(later, std::move(benchmark));
 }
 
+std::map<std::string, Strings> aliases_for(const Flag& flag,
+                                           const std::vector<std::string>& values) {
+  std::map<std::string, Strings> aliases;
+  for (const std::string& value : values) aliases[value] = {{flag.name, value}};
+  return aliases;
+}
+
 const std::vector<Benchmark>& benchmarks() { return registry(); }
 
 Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats,

@@ -52,6 +52,10 @@ struct Benchmark {
   std::map<std::string, Strings> aliases = {};
 };
 
+// Each of these values of the flag, as a name of its own.
+std::map<std::string, Strings> aliases_for(const Flag& flag,
+                                           const std::vector<std::string>& values);
+
 // A benchmark's file defines one of these; nothing else needs to know of it.
 struct Registration {
   explicit Registration(Benchmark benchmark);

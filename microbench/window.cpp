@@ -61,7 +61,7 @@ class Window {
                                now);
     }
     bytes_[thread] = bytes;
-    if (bytes <= 0 || (!load.sleeps && thread_seconds() - cpu_before < (end_ - start_) / 2))
+    if (bytes <= 0 || (!load.shares_cpu && thread_seconds() - cpu_before < (end_ - start_) / 2))
       all_active_ = false;
   }
 

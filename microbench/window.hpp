@@ -22,7 +22,7 @@ struct Load {
   std::function<Bytes()> step =
       nullptr;  // does a little, and returns its bytes; null for an idle thread
   Pace pace = {};
-  bool sleeps = false;  // it waits for a device, so its use of the CPU says nothing
+  bool shares_cpu = false;  // or waits for a device, so that its use of the CPU says nothing
 };
 
 struct Flow {

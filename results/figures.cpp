@@ -96,11 +96,13 @@ std::vector<Figure> case_figures(const Summary& summary) {
       const Cases cases = benchmark.in_section(section);
       const std::vector<std::string> axes = varying_axes(cases);
       for (const CaseSummary* one : cases) {
-        if (one->median(info.metric).value_or(0) <= 0) continue;
+        const std::string& metric =
+            one->find(info.metric) == nullptr ? benchmark.metric_of(section) : info.metric;
+        if (one->median(metric).value_or(0) <= 0) continue;
         std::vector<std::string> words{info.name, (*one)["scope"], describe_axes(*one, axes)};
         std::erase(words, "");
         figures.push_back({info.name + "/" + one->name, join(words), info.name, (*one)["bank"],
-                           *one->find(info.metric)});
+                           *one->find(metric)});
       }
     }
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/readings.hpp"
+
 namespace numagauge {
 namespace {
 
@@ -237,6 +239,21 @@ class Judge {
   Verdict verdict_;
 };
 
+// A sweep that ends in a choice, such as the least harmful neighbour, belongs in the verdict too.
+void add_readings(const BenchmarkSummary& benchmark, Verdicts& verdicts) {
+  for (const Section& section : benchmark.info.sections) {
+    if (section.reading != Reading::best && section.reading != Reading::within_tenth) continue;
+    for (const Chart& chart : charts(benchmark, section)) {
+      for (const std::string& sentence :
+           read_chart(chart, section.reading, benchmark.metric_of(section)).sentences) {
+        verdicts.each.push_back(
+            {.subject = fmt::format("{}, {}", benchmark.info.name, section.title),
+             .text = sentence + '.'});
+      }
+    }
+  }
+}
+
 std::string preamble(const Summary& summary, bool oversubscribed) {
   const MappingRecord& mapping = summary.context.mapping;
   std::vector<std::string> facts;
@@ -269,6 +286,7 @@ Verdicts judge(const Summary& summary) {
   Verdicts verdicts;
   bool oversubscribed = false;
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
+    add_readings(benchmark, verdicts);
     for (const Contest& contest : contests(benchmark)) {
       // A scaling curve is judged where it ends.
       if (contest.ranking.cases().front()->tag("verdict") == "no") continue;
