@@ -22,6 +22,7 @@ dependencies:
   - libtiff
   - libjpeg-turbo
   - zlib
+  - fftw
   - python
   - matplotlib-base
   - jinja2

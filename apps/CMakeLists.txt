@@ -2,6 +2,11 @@
 numagauge_folder(apps OBJECT EXCLUDE "_fuzz\\.cpp$" USES harness
                  LIBRARIES external::hwy PNG::PNG TIFF::TIFF JPEG::JPEG ZLIB::ZLIB)
 
+if(TARGET external::fftw3)
+  target_link_libraries(numagauge_apps PRIVATE external::fftw3)
+  set_source_files_properties(fft/fft.cpp PROPERTIES COMPILE_DEFINITIONS NUMAGAUGE_FFTW)
+endif()
+
 # The readers that are our own code, for libFuzzer: cmake --preset fuzz.
 file(GLOB readers CONFIGURE_DEPENDS io/*.cpp)
 list(FILTER readers EXCLUDE REGEX "_(test|fuzz)\\.cpp$")

@@ -31,19 +31,36 @@ void Picture::copy_row(std::size_t y, std::byte* to) const {
 }
 
 Bytes Picture::stride() const {
-  return shape().row_bytes() < 512 ? shape().row_bytes() : round_up(shape().row_bytes(), 64);
+  if (shape().row_bytes() < 512) return shape().row_bytes();
+  // Rows a multiple of 2 KiB apart would share cache sets, and their loads wait for each other's
+  // stores.
+  const Bytes stride = round_up(shape().row_bytes(), 64);
+  return stride > 1536 && (stride + 128) % 2048 <= 256 ? stride + 320 : stride;
 }
 
-std::shared_ptr<const Picture> read_picture(Request& request, Plan& plan, Point& point,
-                                            int copies) {
-  const auto path = request.value(kImageInput);
-  if (!path) return nullptr;
-  Image image = read_image(*path, request.room.whole / (copies + 1));
-  plan.info.inputs[file_name(*path)] =
-      fmt::format("{:016x}", checksum(image.pixels.get(), image.shape.bytes()));
-  point = point.with(kImageInput, file_name(*path))
-              .with(kImageSize, {0, {image.shape.width, image.shape.height}});
-  return std::make_shared<const Picture>(std::move(image));
+void for_each_picture(Request& request, Plan& plan, ApplicationPlanner& planner,
+                      const std::vector<PictureChoice>& choices, const PictureSink& add) {
+  if (const auto path = request.value(kImageInput)) {
+    Image image = read_image(*path, request.room.whole / (choices.front().arrays + 1));
+    plan.info.inputs[file_name(*path)] =
+        fmt::format("{:016x}", checksum(image.pixels.get(), image.shape.bytes()));
+    const Point point = Point()
+                            .with(kImageInput, file_name(*path))
+                            .with(kImageSize, {0, {image.shape.width, image.shape.height}});
+    add(point, std::make_shared<const Picture>(std::move(image)), false);
+    return;
+  }
+  for (const PictureChoice& choice : choices) {
+    const std::vector<Size> sizes = request.values(
+        kImageSize, request.is(Preset::paper) ? choice.paper_sizes : std::vector<Size>{});
+    for (const Size& asked : sizes.empty() ? std::vector{Size{planner.default_size()}} : sizes) {
+      const Size size = as_rectangle(asked, choice.arrays * choice.pixel.bytes());
+      const ImageShape shape{size.shape[0], size.shape[1], choice.pixel.channels,
+                             choice.pixel.sample_bytes};
+      add(choice.start.with(kImageSize, size), std::make_shared<const Picture>(shape),
+          !request.given(kImageSize));
+    }
+  }
 }
 
 Size as_rectangle(const Size& size, Bytes bytes_per_pixel) {
@@ -86,6 +103,13 @@ void RowChecksums::check(std::size_t y, const std::byte* row) const {
         "sound, report a bug",
         y);
   }
+}
+
+void ImagePasses::verify(Trial& /*trial*/) {
+  const Data& data = stage().data;
+  const auto row = [&](std::size_t y) { return data.unit(data.arrays() - 1, y, 0); };
+  for_own_units([&](std::size_t y, int /*cluster*/) { problem_.reference_.check(y, row(y)); });
+  problem_.output_->write_once(shape(), row);
 }
 
 }  // namespace numagauge

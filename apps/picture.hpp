@@ -24,6 +24,11 @@ class Picture {
   // Rows of some length are padded to whole cache lines, so that each starts on one.
   Bytes stride() const;
 
+  // As an application's read-only input. The picture must outlive it.
+  ArraySpec as_input() const {
+    return {"input", stride(), true, [this](std::size_t y, std::byte* row) { copy_row(y, row); }};
+  }
+
  private:
   Image image_;
 };
@@ -35,10 +40,21 @@ inline const Axis<std::string> kImageOutput =
 inline const Axis<Size> kImageSize =
     size_axis(2, "the generated image: WxH, or the bytes of the working set (memory-sized)");
 
-// Reads --input, if it names an image, leaving room for so many more copies of it.
-std::shared_ptr<const Picture> read_picture(Request& request, Plan& plan, Point& point, int copies);
 // A size as WxH; bytes are those of a working set with so many for each pixel.
 Size as_rectangle(const Size& size, Bytes bytes_per_pixel);
+
+// Calls `add` for the user's image, or else for a generated one of each size; `pixel` gives its
+// channels and sample size, and the application keeps `arrays` images of that kind.
+struct PictureChoice {
+  ImageShape pixel;
+  int arrays = 2;
+  std::vector<Size> paper_sizes = {};
+  Point start = {};
+};
+using PictureSink =
+    std::function<void(const Point&, const std::shared_ptr<const Picture>&, bool default_sized)>;
+void for_each_picture(Request& request, Plan& plan, ApplicationPlanner& planner,
+                      const std::vector<PictureChoice>& choices, const PictureSink& add);
 
 // The user's --output, written by the first repetition whose result is verified.
 class PictureOutput {
@@ -66,6 +82,38 @@ class RowChecksums {
  private:
   std::vector<std::uint64_t> sums_;
   Bytes row_bytes_ = 0;
+};
+
+// An image to be made, and what is known of it; shared by all the cases that make it.
+class ImageProblem {
+ public:
+  using RowMaker = std::function<void(std::size_t y, std::byte* row)>;
+
+  ImageProblem(const ImageShape& shape, std::shared_ptr<PictureOutput> output, RowMaker serial_row)
+      : shape_(shape), output_(std::move(output)), serial_row_(std::move(serial_row)) {
+    output_->expect(shape);
+  }
+  void prepare() { reference_.prepare(shape_.height, shape_.row_bytes(), serial_row_); }
+
+ private:
+  friend class ImagePasses;
+  ImageShape shape_;
+  std::shared_ptr<PictureOutput> output_;
+  RowMaker serial_row_;
+  RowChecksums reference_;
+};
+
+// Passes whose result is an image with a row in each unit of their last array.
+class ImagePasses : public Passes {
+ public:
+  ImagePasses(const Stage& stage, const ImageProblem& problem) : Passes(stage), problem_(problem) {}
+  void verify(Trial& trial) override;
+
+ protected:
+  const ImageShape& shape() const { return problem_.shape_; }
+
+ private:
+  const ImageProblem& problem_;
 };
 
 }  // namespace numagauge

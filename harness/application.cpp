@@ -97,7 +97,7 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
   }
 }
 
-Bytes ApplicationPlanner::default_size(double overhead) {
+Bytes ApplicationPlanner::default_size(double overhead, Bytes multiple) {
   const Mapping& mapping = request_.mapping;
   const bool replicated = std::any_of(placements_.begin(), placements_.end(),
                                       [](const Placement& p) { return p.pages.replicates; });
@@ -108,7 +108,7 @@ Bytes ApplicationPlanner::default_size(double overhead) {
   for (const int node : mapping.near_nodes())
     limit = std::min(limit, request_.room.nodes.at(node) * 8 / 10);
   const int most_threads = *std::max_element(threads_.begin(), threads_.end());
-  return shrink_to(limit, memory_sized(mapping.machine(), mapping.seat(most_threads)),
+  return shrink_to(limit, multiple * memory_sized(mapping.machine(), mapping.seat(most_threads)),
                    plan_.info.notes);
 }
 

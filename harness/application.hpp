@@ -53,6 +53,17 @@ struct Workload {
   Seating all_seats = {};  // if it has threads beside the Team's
 };
 
+// The ALMOS paper compares a serial start with and without next-touch.
+inline const std::vector<std::string> kAlmosPlacements{"serial-touch", "next-touch"};
+
+// For applications that have only their fastest kernel.
+enum class OnlyKernel { simd };
+inline const Axis<OnlyKernel> kOnlyKernel =
+    choice_axis("kernel", "the only one", Names<OnlyKernel>{"kernel", {"simd"}});
+inline Sweep with_only_kernel(const Point& point, Request& request) {
+  return Sweep(point).over(kOnlyKernel, request.values(kOnlyKernel, {OnlyKernel::simd}));
+}
+
 // The flags of every application, and its own.
 std::vector<const Flag*> application_flags(std::vector<const Flag*> own);
 
@@ -62,8 +73,9 @@ class ApplicationPlanner {
   ApplicationPlanner(Request& request, Plan& plan, WorkKind work,
                      const std::vector<std::string>& paper_placements = {});
 
-  // A memory-sized working set, shrunk to fit with `overhead` times as much again beside it.
-  Bytes default_size(double overhead = 0);
+  // A `multiple` of a memory-sized working set, shrunk to fit with `overhead` times as much again
+  // beside it.
+  Bytes default_size(double overhead = 0, Bytes multiple = 1);
   Section& section() { return plan_.info.sections.back(); }
 
   // Adds a case for each point under each placement, runtime and thread count. Unless the size is

@@ -2,6 +2,7 @@
 #include "base/random.hpp"
 #include "microbench/arena.hpp"
 #include "microbench/probe.hpp"
+#include "placement/ping_pong.hpp"
 
 namespace numagauge::microbench {
 namespace {
@@ -33,54 +34,16 @@ std::string class_of(const Machine& machine, int from, int to) {
                      machine.domain_of(from).distance.at(machine.domain_of(to).nearest));
 }
 
-// A pause would add to the figure, so it comes only once the wait is far longer than a transfer.
-void await(const std::atomic<std::uint32_t>& word, std::uint32_t least, const Team& team) {
-  Backoff backoff;
-  for (int spins = 0; word.load(std::memory_order_acquire) < least; ++spins) {
-    if (spins < 4096) continue;
-    if (team.failed()) return;
-    backoff.wait();
-  }
-}
-
-// A line's home in the coherence directory depends on its address, so many lines take turns.
 void run_pair(Trial& trial, const Mapping& mapping, const Seating& seats, Bytes size,
               double window) {
-  constexpr std::uint32_t kTrips = 64;
-  constexpr std::uint32_t kLast = UINT32_MAX;
   Team team(mapping, seats, Runtime::pthreads);
   const Arena arena(mapping.machine(),
                     {{{mapping.machine().domain_of(seats[0].cpu).nearest, 1}}, size});
-  const std::uint64_t lines = size / kLineGap;
-  const auto line = [&](std::uint64_t turn) -> auto& {
-    return *reinterpret_cast<std::atomic<std::uint32_t>*>(&arena.bytes()[turn % lines * kLineGap]);
-  };
   arena.check();
-  double latency_ns = 0;
-  const auto volley = [&](int thread) {
-    Stopwatch watch;
-    for (std::uint32_t turn = 0, count = 0;; ++turn) {
-      // The first turn only brings the two threads together.
-      if (turn == 1) watch = {};
-      if (thread == 0 && turn > 1 && watch.seconds() >= trial.window(window)) {
-        latency_ns = watch.seconds() * 1e9 / (2.0 * kTrips * (turn - 1));
-        line(turn) = kLast;
-        return;
-      }
-      for (std::uint32_t trip = 0; trip < kTrips; ++trip, count += 2) {
-        if (thread == 0) line(turn).store(count + 1, std::memory_order_release);
-        await(line(turn), count + (thread == 0 ? 2 : 1), team);
-        if (thread == 0) continue;
-        if (line(turn).load(std::memory_order_relaxed) == kLast || team.failed()) return;
-        line(turn).store(count + 2, std::memory_order_release);
-      }
-    }
-  };
   trial.timed(team, [&] {
-    team.run(volley);
+    trial.report("latency", line_transfer_ns(team, arena.bytes(), trial.window(window)), "ns");
     return 1;
   });
-  trial.report("latency", latency_ns, "ns");
   trial.report("page_node", arena.check(), "id");
 }
 

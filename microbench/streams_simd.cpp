@@ -57,9 +57,9 @@ std::uint64_t stream_as(const Run& run, std::uint64_t stamp) {
 
 std::uint64_t stream(Operation operation, const Run& run, bool bypass_caches, std::uint64_t stamp) {
   using enum Operation;
-  constexpr std::array kCached{stream_as<read, false, 4>, stream_as<write, false, 2>,
+  constexpr std::array kCached{stream_as<read, false, 2>, stream_as<write, false, 2>,
                                stream_as<copy, false, 2>, stream_as<triad, false, 2>};
-  constexpr std::array kBypassing{stream_as<read, false, 4>, stream_as<write, true, 1>,
+  constexpr std::array kBypassing{stream_as<read, false, 2>, stream_as<write, true, 1>,
                                   stream_as<copy, true, 2>, stream_as<triad, true, 2>};
   return (bypass_caches ? kBypassing : kCached)[static_cast<std::size_t>(operation)](run, stamp);
 }

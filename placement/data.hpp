@@ -45,6 +45,7 @@ class Data {
                        const Mapping& mapping, const Seating& seats);
 
   const Partition& partition() const { return spec_.partition; }
+  std::size_t arrays() const { return arrays_.size(); }
   // The unit, in the copy that `cluster` uses. Units follow each other within a part only.
   template <typename T = std::byte>
   T* unit(std::size_t array, std::size_t index, int cluster) const {

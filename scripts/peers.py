@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
@@ -21,6 +22,7 @@ import cc3d
 import cv2
 import nibabel
 import numpy as np
+import pyfftw
 import SimpleITK
 
 BRAIN = "/usr/share/mricron/templates/ch2better.nii.gz"
@@ -179,7 +181,61 @@ def bandwidth(arena: Arena) -> Iterator[Match]:
         yield Match(operation, "likwid-bench", partial(arena.stream, operation, size), variants)
 
 
-CONTESTS = {contest.__name__: contest for contest in (blur, srg, bandwidth)}
+def epfilter(arena: Arena) -> Iterator[Match]:
+    image = np.random.default_rng(1).integers(0, 65536, (4096, 4096), np.uint16)
+    across, down = (
+        np.full(201, 1 / 201, np.float32),
+        (18 - abs(np.arange(-17, 18))).astype(np.float32) / 324,
+    )
+    edge = cv2.BORDER_REPLICATE
+
+    def boxes() -> object:
+        """A tent is two boxes. Both variants round less exactly than we do."""
+        once = cv2.boxFilter(image, -1, (201, 18), anchor=(100, 8), borderType=edge)
+        return cv2.boxFilter(once, -1, (1, 18), anchor=(0, 9), borderType=edge)
+
+    variants = {
+        "sepFilter2D": timed(lambda: cv2.sepFilter2D(image, -1, across, down, borderType=edge)),
+        "two boxFilters": timed(boxes),
+    }
+    yield Match("epfilter", "OpenCV", arena.application("epfilter --size 4096x4096"), variants)
+
+
+def histogram(arena: Arena) -> Iterator[Match]:
+    image = np.random.default_rng(1).integers(0, 256, (5106, 6816, 3), np.uint8)
+
+    def count(rows: object) -> object:
+        return [cv2.calcHist([rows], [channel], None, [256], [0, 256]) for channel in range(3)]
+
+    with ThreadPoolExecutor(arena.threads) as pool:
+        bands = np.array_split(image, 256)
+        variants = {
+            "calcHist": timed(partial(count, image)),
+            "calcHist on bands": timed(lambda: list(pool.map(count, bands))),
+        }
+        yield Match(
+            "histogram", "OpenCV", arena.application("histogram --size 6816x5106"), variants
+        )
+
+
+def fft(arena: Arena) -> Iterator[Match]:
+    for power in (20, 24):
+        source, target = (pyfftw.empty_aligned(1 << power, complex) for _ in range(2))
+        plan = pyfftw.FFTW(
+            source, target, flags=["FFTW_MEASURE"], threads=arena.threads, planning_timelimit=40
+        )
+        source[:] = np.random.default_rng(1).random(1 << power)
+        yield Match(
+            f"fft 2^{power}",
+            "FFTW",
+            arena.application(f"fft --size 2^{power}"),
+            {"threaded, measured plan": timed(plan.execute)},
+        )
+
+
+CONTESTS = {
+    contest.__name__: contest for contest in (blur, srg, bandwidth, epfilter, histogram, fft)
+}
 
 
 def play(match: Match, rounds: int) -> str:

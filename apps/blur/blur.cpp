@@ -24,54 +24,32 @@ ImageShape pixel_shape(Pixel pixel) {
   return {1, 1, index % 4 + 1, index / 4 + 1};
 }
 
-// An input and what is known of its result, shared by all the cases on it.
-struct Problem {
-  std::shared_ptr<const Picture> picture;
-  std::shared_ptr<PictureOutput> output;
-  RowChecksums reference = {};
-
-  void prepare() {
+ImageProblem::RowMaker serial_blur(const std::shared_ptr<const Picture>& picture) {
+  // The rows are asked for in order, so two of the three are already there.
+  return [picture, rows = std::array<std::vector<std::byte>, 3>{}](std::size_t y,
+                                                                   std::byte* out) mutable {
     const ImageShape& shape = picture->shape();
-    std::array<std::vector<std::byte>, 3> rows;
-    const auto load = [&](std::size_t slot, std::size_t y) {
+    std::rotate(rows.begin(), rows.begin() + 1, rows.end());
+    for (std::size_t slot = y == 0 ? 0 : 2; slot < 3; ++slot) {
       rows[slot].resize(shape.row_bytes());
-      picture->copy_row(std::min(y, shape.height - 1), rows[slot].data());
-    };
-    reference.prepare(shape.height, shape.row_bytes(), [&](std::size_t y, std::byte* out) {
-      if (rows[0].empty()) {
-        load(1, std::max<std::size_t>(y, 1) - 1);
-        load(2, y);
-      }
-      std::rotate(rows.begin(), rows.begin() + 1, rows.end());
-      load(2, y + 1);
-      reference_row(shape, rows[0].data(), rows[1].data(), rows[2].data(), out);
-    });
-  }
-};
+      picture->copy_row(std::clamp<std::size_t>(y + slot, 1, shape.height) - 1, rows[slot].data());
+    }
+    reference_row(shape, rows[0].data(), rows[1].data(), rows[2].data(), out);
+  };
+}
 
-class BlurPasses : public Passes {
+class BlurPasses : public ImagePasses {
  public:
-  BlurPasses(const Stage& stage, const Problem& problem, const Point& point)
-      : Passes(stage),
-        problem_(problem),
-        shape_(problem.picture->shape()),
-        kernel_(point[kKernel]) {
+  BlurPasses(const Stage& stage, const ImageProblem& problem, Bytes stride, const Point& point)
+      : ImagePasses(stage, problem), kernel_(point[kKernel]) {
     if (const auto mode = channel_mode(point))
-      staged_.emplace(stage, shape_, problem.picture->stride(), kernel_, *mode, point[kTile]);
+      staged_.emplace(stage, shape(), stride, kernel_, *mode, point[kTile]);
   }
 
   void pass() override {
     stage().scheduler.for_each([this](const Worker& worker, Units rows) {
       staged_ ? staged_->run(worker, rows) : direct(worker, rows);
     });
-  }
-
-  void verify(Trial& /*trial*/) override {
-    const Data& data = stage().data;
-    for_own_units([&](std::size_t y, int cluster) {
-      problem_.reference.check(y, data.unit(kOutput, y, cluster));
-    });
-    problem_.output->write_once(shape_, [&](std::size_t y) { return data.unit(kOutput, y, 0); });
   }
 
  private:
@@ -83,34 +61,31 @@ class BlurPasses : public Passes {
     for (std::size_t first = rows.begin; first < rows.end; first += kBatch) {
       const std::size_t count = std::min(kBatch, rows.end - first);
       for (std::size_t row = 0; row < count + 2; ++row)
-        in[row] = data.unit(kInput, std::clamp<std::size_t>(first + row, 1, shape_.height) - 1,
+        in[row] = data.unit(kInput, std::clamp<std::size_t>(first + row, 1, shape().height) - 1,
                             worker.cluster);
       for (std::size_t row = 0; row < count; ++row)
         out[row] = data.unit(kOutput, first + row, worker.cluster);
       run_kernel(kernel_,
-                 {std::span(in).first(count + 2), std::span(out).first(count), shape_.width,
-                  shape_.channels, shape_.sample_bytes, true, true, !stage().cache_resident});
+                 {std::span(in).first(count + 2), std::span(out).first(count), shape().width,
+                  shape().channels, shape().sample_bytes, true, true, !stage().cache_resident});
     }
   }
 
-  const Problem& problem_;
-  ImageShape shape_;
   Kernel kernel_;
   std::optional<StagedBlur> staged_;
 };
 
-Workload workload_of(const std::shared_ptr<Problem>& problem, const Point& point,
-                     const Mapping& mapping, const Seating& seats) {
-  const Picture& picture = *problem->picture;
+Workload workload_of(const std::shared_ptr<ImageProblem>& problem, const Picture& picture,
+                     const Point& point, const Mapping& mapping, const Seating& seats) {
   const auto samples = static_cast<double>(picture.shape().row_samples() * picture.shape().height);
-  const auto fill = [&picture](std::size_t y, std::byte* row) { picture.copy_row(y, row); };
+
   return {.data = {Partition::even(picture.shape().height, seats),
-                   {{"input", picture.stride(), true, fill}, {"output", picture.stride()}}},
+                   {picture.as_input(), {"output", picture.stride()}}},
           .least_grain = 16,  // an item reads two rows more than it writes
           .prepare = [problem] { problem->prepare(); },
           .start =
-              [problem, point](const Stage& stage) {
-                return std::make_unique<BlurPasses>(stage, *problem, point);
+              [problem, point, stride = picture.stride()](const Stage& stage) {
+                return std::make_unique<BlurPasses>(stage, *problem, stride, point);
               },
           .bytes_per_pass = 2 * picture.shape().bytes(),
           .serial_seconds = samples * (point[kKernel] == Kernel::simd ? 0.15e-9 : 1.5e-9),
@@ -141,10 +116,10 @@ void plan_blur(Request& request, Plan& plan) {
   if (paper && planner.section().title.empty()) describe_paper(planner.section(), plan);
   const auto output = std::make_shared<PictureOutput>(request);
 
-  const auto add = [&](const Point& start, std::shared_ptr<const Picture> picture,
+  const auto add = [&](const Point& start, const std::shared_ptr<const Picture>& picture,
                        bool default_sized) {
-    output->expect(picture->shape());
-    const auto problem = std::make_shared<Problem>(Problem{std::move(picture), output});
+    const auto problem =
+        std::make_shared<ImageProblem>(picture->shape(), output, serial_blur(picture));
     const std::vector<Kernel> kernels =
         paper ? std::vector{Kernel::naive, Kernel::optimal} : std::vector{Kernel::simd};
     const Sweep sweep =
@@ -156,25 +131,17 @@ void plan_blur(Request& request, Plan& plan) {
                          : std::vector<Bytes>{};
             });
     planner.add(sweep, default_sized, [&](const Point& point, const Seating& seats) {
-      return workload_of(problem, point, request.mapping, seats);
+      return workload_of(problem, *picture, point, request.mapping, seats);
     });
   };
 
-  Point from_file;
-  if (auto picture = read_picture(request, plan, from_file, 2)) {
-    add(from_file, std::move(picture), false);
-    return;
+  std::vector<PictureChoice> choices;
+  for (const Pixel pixel : request.given(kImageInput) && !request.given(kImageSize)
+                               ? std::vector{Pixel::grey8}
+                               : request.values(kPixel, {Pixel::grey8})) {
+    choices.push_back({.pixel = pixel_shape(pixel), .start = Point().with(kPixel, pixel)});
   }
-  const std::vector<Size> sizes = request.values(kImageSize);
-  for (const Point& point :
-       Sweep()
-           .over(kPixel, request.values(kPixel, {Pixel::grey8}))
-           .over(kImageSize, sizes.empty() ? std::vector{Size{planner.default_size()}} : sizes)) {
-    ImageShape shape = pixel_shape(point[kPixel]);
-    const Size size = as_rectangle(point[kImageSize], 2 * shape.bytes());
-    std::tie(shape.width, shape.height) = std::pair(size.shape[0], size.shape[1]);
-    add(point.with(kImageSize, size), std::make_shared<const Picture>(shape), sizes.empty());
-  }
+  for_each_picture(request, plan, planner, choices, add);
 }
 
 const Registration kRegistration(

@@ -2,7 +2,8 @@
 //
 // Samples are read in pairs, as lanes of twice their width, so nothing is widened or shuffled. Over
 // the nine neighbours it sums the pairs as they are, letting them wrap, and their upper samples
-// alone; the difference is the sum of the lower ones. Several rows go at once, which shares each
+// alone; the difference is the sum of the lower ones. In a grey image the two share neighbours, and
+// are summed directly from two loads. Several rows go at once, which shares each
 // row's horizontal sum among three outputs and keeps more cache misses in flight.
 #include <algorithm>
 #include <array>
@@ -39,7 +40,8 @@ using Tag = hn::CappedTag<Pair, kLine / sizeof(Pair)>;
 template <class D>
 HWY_INLINE hn::Vec<D> mean_of(D d, hn::Vec<D> sum) {
   if constexpr (sizeof(hn::TFromD<D>) == 2) {
-    return hn::MulHigh(hn::Add(sum, hn::Set(d, 4)), hn::Set(d, 7282));
+    const hn::RebindToSigned<D> di;
+    return hn::BitCast(d, hn::MulFixedPoint15(hn::BitCast(di, sum), hn::Set(di, 3641)));
   } else {
     const hn::RebindToSigned<D> di;
     const hn::RebindToFloat<D> df;
@@ -49,15 +51,24 @@ HWY_INLINE hn::Vec<D> mean_of(D d, hn::Vec<D> sum) {
   }
 }
 
-template <class D>
+// With `Grey`, `pairs` gets the sum of the lower samples alone.
+template <bool Grey, class D>
 HWY_INLINE void sum_across(D d, const std::byte* at, std::size_t pixel, hn::Vec<D>& pairs,
                            hn::Vec<D>& uppers) {
   constexpr int kBits = 4 * sizeof(hn::TFromD<D>);
   const hn::Repartition<std::uint8_t, D> d8;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(at);
   const auto left = hn::BitCast(d, hn::LoadU(d8, bytes - pixel));
-  const auto middle = hn::BitCast(d, hn::LoadU(d8, bytes));
+
   const auto right = hn::BitCast(d, hn::LoadU(d8, bytes + pixel));
+  if constexpr (Grey) {
+    const auto lower = hn::Set(d, (1U << kBits) - 1);
+    const auto shared = hn::Add(hn::ShiftRight<kBits>(left), hn::And(right, lower));
+    pairs = hn::Add(shared, hn::And(left, lower));
+    uppers = hn::Add(shared, hn::ShiftRight<kBits>(right));
+    return;
+  }
+  const auto middle = hn::BitCast(d, hn::LoadU(d8, bytes));
   pairs = hn::Add(hn::Add(left, right), middle);
   uppers = hn::Add(hn::Add(hn::ShiftRight<kBits>(left), hn::ShiftRight<kBits>(right)),
                    hn::ShiftRight<kBits>(middle));
@@ -70,27 +81,32 @@ struct Group {
 };
 
 // Whole lines of [begin, end), whose neighbours on both sides must be readable.
-template <typename Pair, std::size_t Rows, bool Stream>
+template <typename Pair, std::size_t Rows, bool Stream, bool Grey = false>
 HWY_INLINE void blur_lines(const Group<Rows> group, std::size_t begin, std::size_t end,
                            std::size_t pixel) {
   constexpr int kBits = 4 * sizeof(Pair);
   const Tag<Pair> d;
   const hn::Repartition<std::uint8_t, Tag<Pair> > d8;
+  // The next group's new rows, where rows follow each other, are fetched as one stream meanwhile.
+  const auto next =
+      reinterpret_cast<std::uintptr_t>(group.in[Rows + 1]) + (group.in[Rows + 1] - group.in[Rows]);
   for (std::size_t x = begin; x < end; x += hn::Lanes(d8)) {
-    auto pairs_above = hn::Zero(d),
-         uppers_above = hn::Zero(d);  // NOLINT(readability-isolate-declaration): they go in pairs
-    auto pairs_here = hn::Zero(d),
-         uppers_here = hn::Zero(d);  // NOLINT(readability-isolate-declaration): as above
-    sum_across(d, group.in[0] + x, pixel, pairs_above, uppers_above);
-    sum_across(d, group.in[1] + x, pixel, pairs_here, uppers_here);
+    for (std::size_t line = 0; Stream && line < Rows * hn::Lanes(d8); line += kLine)
+      hwy::Prefetch(reinterpret_cast<const char*>(next + Rows * x + line));
+    auto pairs_above = hn::Zero(d);
+    auto uppers_above = hn::Zero(d);
+    auto pairs_here = hn::Zero(d);
+    auto uppers_here = hn::Zero(d);
+    sum_across<Grey>(d, group.in[0] + x, pixel, pairs_above, uppers_above);
+    sum_across<Grey>(d, group.in[1] + x, pixel, pairs_here, uppers_here);
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < Rows; ++row) {
-      auto pairs_below = hn::Zero(d),
-           uppers_below = hn::Zero(d);  // NOLINT(readability-isolate-declaration): as above
-      sum_across(d, group.in[row + 2] + x, pixel, pairs_below, uppers_below);
+      auto pairs_below = hn::Zero(d);
+      auto uppers_below = hn::Zero(d);
+      sum_across<Grey>(d, group.in[row + 2] + x, pixel, pairs_below, uppers_below);
       const auto uppers = hn::Add(hn::Add(uppers_here, uppers_below), uppers_above);
-      const auto lowers = hn::Sub(hn::Add(hn::Add(pairs_here, pairs_below), pairs_above),
-                                  hn::ShiftLeft<kBits>(uppers));
+      auto lowers = hn::Add(hn::Add(pairs_here, pairs_below), pairs_above);
+      if constexpr (!Grey) lowers = hn::Sub(lowers, hn::ShiftLeft<kBits>(uppers));
       const auto result =
           hn::BitCast(d8, hn::Or(mean_of(d, lowers), hn::ShiftLeft<kBits>(mean_of(d, uppers))));
       auto* to = reinterpret_cast<std::uint8_t*>(group.out[row] + x);
@@ -145,7 +161,11 @@ void blur_group(const Strip& strip, std::size_t first) {
   const std::size_t begin = strip.left_edge ? kLine : 0;
   const std::size_t end = std::max(begin, (size - (strip.right_edge ? pixel : 0)) / kLine * kLine);
   if (begin > 0) blur_end<Pair, Rows, Stream>(strip, group, 0, size);
-  blur_lines<Pair, Rows, Stream>(group, begin, end, pixel);
+  if (strip.channels == 1) {
+    blur_lines<Pair, Rows, Stream, true>(group, begin, end, sizeof(Pair) / 2);
+  } else {
+    blur_lines<Pair, Rows, Stream>(group, begin, end, pixel);
+  }
   for (std::size_t x = end; x < size; x += kLine)
     blur_end<Pair, Rows, Stream>(strip, group, x, size);
 }

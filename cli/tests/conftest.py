@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NUMAGAUGE_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "numagauge"
 CORPUS = Path(os.environ.get("NUMAGAUGE_CORPUS", ROOT.parent / "shared/corpus"))
+SANDBOX = ROOT / "scripts/slurm-sandbox"
 CPUS = sorted(os.sched_getaffinity(0))
 # For a shell script: one repetition, and no time spent on the page.
 ONCE = f"{shlex.quote(str(PROGRAM))} run --no-report --repetitions 1"
@@ -73,6 +74,14 @@ class Summary:
 
     def statuses(self, **where):
         return {row["status"] for row in self.rows(**where)}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses_guest = {"guest", "four"} & set(item.fixturenames)
+        if uses_guest or {"in_guest", "SANDBOX"} & set(item.function.__code__.co_names):
+            item.add_marker(pytest.mark.emulated)
 
 
 @pytest.fixture(autouse=True)

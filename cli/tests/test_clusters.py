@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, ROOT, Summary, execute, numagauge, refusal
+from conftest import PROGRAM, ROOT, SANDBOX, Summary, execute, numagauge, refusal
 
 RUN = [
     "run",
@@ -162,7 +162,7 @@ def test_slurm(unbroken):
     scancel --signal=USR1 --batch --name=numagauge
     wait $!; echo "requeued $?"
     """
-    output = execute(ROOT / "scripts/slurm-sandbox", "timeout", "240", "bash", "-c", script).stdout
+    output = execute(SANDBOX, "timeout", "240", "bash", "-c", script).stdout
     assert {"typo 2", "nodes 0", "array 0", "requeued 0"} <= set(output.splitlines())
     assert not Path("typo").exists()
     for node in ["node1", "node2"]:

@@ -207,7 +207,7 @@ def guest(request, tmp_path_factory):
     $exec one-bank:2 --threads 8 --bind close -- {SERIAL} openmp 8 >one-bank
     $exec interleave --threads 4 -- {SERIAL} openmp 64 >interleave
     for scene in system-calls remapping; do $exec auto-next-touch -- {AWKWARD} $scene >$scene; done
-    {PROGRAM} advise --no-report --repetitions 1 --placement one-bank:3 --out advice -- sleep 1
+    {PROGRAM} advise --no-report --repetitions 1 --placement one-bank:3 --threads 1 --out advice -- {SERIAL} early 32
     """
     for name, command in programs.items():
         script += f"$exec auto-next-touch -- {command} >{name}.out 2>{name}.err\n"

@@ -48,7 +48,8 @@ void system_calls() {
   const std::array<iovec, 2> pieces{{{memory + 7 * kMiB, 10}, {memory + 9 * kMiB, 20}}};
   say(writev(ends[1], pieces.data(), 2));
   say(open(memory + 11 * kMiB, O_RDONLY));
-  say(read(ends[0], reinterpret_cast<void*>(8), 1));
+  void* volatile nowhere = reinterpret_cast<void*>(8);
+  say(read(ends[0], nowhere, 1));
   say(socketpair(AF_UNIX, SOCK_STREAM, 0, reinterpret_cast<int*>(memory + 13 * kMiB)));
 }
 
@@ -63,7 +64,7 @@ void own_protection() {
   handle(SIGSEGV, [](int /*signal*/) { siglongjmp(escape, 1); });
   say(mprotect(memory + 4 * kMiB, 4096, PROT_READ));
   say(peek(4) + peek(6));
-  for (volatile int attempt = 0; attempt < 2; attempt = attempt + 1) {
+  for (static int attempt = 0; attempt < 2; ++attempt) {
     if (sigsetjmp(escape, 1) == 0) *static_cast<volatile char*>(memory + 4 * kMiB) = 1;
     say(peek(4));
   }

@@ -54,9 +54,11 @@ int main(int argc, char** argv) {
   const auto began = std::chrono::steady_clock::now();
   if (mode == "early") on_all(true, threads, [](int /*thread*/) { sched_yield(); });
   std::vector<double> data(count, 1.0);
-  if (mode == "early") std::this_thread::sleep_until(began + std::chrono::seconds(4));
+
   const double pages = static_cast<double>(count * sizeof(double)) / getpagesize();
   const long first = pages_on(0, data.data(), data.data() + count);
+
+  if (mode == "early") std::this_thread::sleep_until(began + std::chrono::seconds(4));
 
   std::vector<unsigned> nodes(threads);
   const auto start = std::chrono::steady_clock::now();
