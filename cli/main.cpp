@@ -28,7 +28,8 @@ void check_names(const std::vector<std::string>& words, const std::vector<Comman
     if (!is_flag(flag)) continue;
     if (!values.contains(flag)) throw InputError("{}", unknown_name("option", flag, flags));
     if (values[flag].empty() || flag != *word) continue;
-    if (++word == words.end() || is_flag(*word))
+    ++word;
+    if (word == words.end() || is_flag(*word))
       throw InputError("{} needs a value: {} {}", flag, flag, values[flag]);
   }
 }

@@ -39,7 +39,7 @@ class Request {
 
   // The user's values that this benchmark knows, without repeats; else the defaults.
   template <typename T>
-  std::vector<T> values(const Axis<T>& axis, std::vector<T> defaults = {}) {
+  std::vector<T> values(const Axis<T>& axis, const std::vector<T>& defaults = {}) {
     std::vector<T> taken;
     std::set<std::string> seen;
     offer(axis, [&](const std::string& text) {

@@ -39,7 +39,7 @@ std::optional<Point> mirror_of(const Point& point, const Mapping& mapping, const
       first_of([&](const Seat& seat) { return mapping.bank_of(seat.cluster) == point[kBank]; });
   if (there == std::ssize(cores) || point[kBank] == mapping.bank_of(point[kCluster]))
     return std::nullopt;
-  const Point back =
+  Point back =
       point.with(kCluster, cores[there].cluster).with(kBank, mapping.bank_of(point[kCluster]));
   if (!point.has(kCore)) return back;
   return back.with(kCore, there + point[kCore] - first_of([&](const Seat& seat) {

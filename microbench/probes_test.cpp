@@ -129,7 +129,10 @@ TEST_F(Windows, AggressorsStopOnAnErrorAndIdleOnesAreInvalid) {
   EXPECT_THROW(
       stream_during(team_, {{}, {[] { return Bytes{1}; }}}, nothing, [] { throw Skipped("no"); }),
       Skipped);
-  const Load asleep{[] { return static_cast<Bytes>(usleep(5000) + 1); }};
+  const Load asleep{[] {
+    usleep(5000);
+    return Bytes{1};
+  }};
   EXPECT_THAT(
       refusal_of<Invalid>([&] { disturb(team_, {{}, asleep}, nothing, [] { usleep(10000); }); }),
       HasSubstr("idle"));

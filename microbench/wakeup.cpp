@@ -78,10 +78,11 @@ void run_barrier(Trial& trial, Team& team, SyncDesign design, double window) {
       for (std::uint64_t round = 0; round < count; ++round) barrier->wait(thread);
       if (thread == 0) seconds = watch.seconds();
     });
+    return seconds;
   };
   // The threads must agree on the count beforehand, so short trials find one that fills the window.
   std::uint64_t count = 2;
-  for (meet(count); seconds < window / 8; meet(count)) count *= 4;
+  while (meet(count) < window / 8) count *= 4;
   count = std::max(count, static_cast<std::uint64_t>(static_cast<double>(count) *
                                                      trial.window(window) / seconds));
   trial.timed(team, [&] {

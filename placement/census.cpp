@@ -27,8 +27,7 @@ void Census::count(Bytes offset, Bytes size, NodeBytes& into) const {
   while (offset < end) {
     std::size_t index = offset / step_;
     const int node = nodes_[index];
-    while (++index * step_ < end && nodes_[index] == node) {
-    }
+    while (index * step_ < end && nodes_[index] == node) ++index;
     const Bytes next = std::min(end, index * step_);
     into[node] += next - offset;
     offset = next;

@@ -59,8 +59,7 @@ void Scheduler::run_task(Item item, const Body* body) {
     const Item next = member.undeferred.back();
     member.undeferred.pop_back();
     run_guarded(member, next, *body);
-    for (std::size_t index = 0; index < member.worker.found.size(); ++index) {
-      const Item child = member.worker.found[index];
+    for (const Item child : member.worker.found) {
 #pragma omp task firstprivate(child, body)
       run_task(child, body);
     }

@@ -16,7 +16,7 @@ using Writer = bool (*)(std::FILE*, const ImageShape&, const RowSource&);
 Reader reader_for(std::FILE* file, const std::string& path) {
   std::array<char, 8> bytes{};
   const std::string_view start(bytes.data(), std::fread(bytes.data(), 1, bytes.size(), file));
-  std::rewind(file);
+  std::fseek(file, 0, SEEK_SET);
   if (start.starts_with("\x89PNG")) return codecs::read_png;
   if (start.starts_with("\xff\xd8\xff")) return codecs::read_jpeg;
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
@@ -62,8 +62,7 @@ Image codecs::allocate(const ImageShape& shape, Bytes limit) {
         shape.width, shape.height, format_size(static_cast<Bytes>(std::min(bytes, 0x1p63))),
         format_size(limit));
   }
-  return {shape, std::make_unique_for_overwrite<std::byte[]>(
-                     shape.bytes())};  // NOLINT(modernize-avoid-c-arrays): see Image
+  return {shape, std::make_unique_for_overwrite<std::byte[]>(shape.bytes())};
 }
 
 void check_is_image(const std::string& path) { reader_for(open_input(path).get(), path); }

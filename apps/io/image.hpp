@@ -24,8 +24,7 @@ struct ImageShape {
 
 struct Image {
   ImageShape shape;
-  std::unique_ptr<std::byte[]>
-      pixels;  // NOLINT(modernize-avoid-c-arrays): left untouched until decoded
+  std::unique_ptr<std::byte[]> pixels;
 
   std::byte* row(std::size_t y) const { return pixels.get() + y * shape.row_bytes(); }
 };

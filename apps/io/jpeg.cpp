@@ -29,9 +29,7 @@ class Decoder {
   // `step` must hold nothing that needs a destructor.
   template <typename Step>
   void run(const Step& step) {
-    if (setjmp(escape_) != 0)
-      corrupt("JPEG",
-              message_.data());  // NOLINT(modernize-avoid-setjmp-longjmp): libjpeg's only way out
+    if (setjmp(escape_) != 0) corrupt("JPEG", message_.data());
     step(state_);
   }
 
@@ -39,7 +37,7 @@ class Decoder {
   static void on_error(j_common_ptr state) {
     auto* self = static_cast<Decoder*>(state->client_data);
     state->err->format_message(state, self->message_.data());
-    std::longjmp(self->escape_, 1);  // NOLINT(modernize-avoid-setjmp-longjmp): as above
+    std::longjmp(self->escape_, 1);
   }
   // libjpeg only warns of missing data, and paints the rest grey. Quirks that lose no pixel pass.
   static void on_message(j_common_ptr state, int level) {

@@ -31,8 +31,7 @@ class Session {
   // `step` must hold nothing that needs a destructor.
   template <typename Step>
   bool attempt(const Step& step) {
-    if (setjmp(png_jmpbuf(png_)) != 0)
-      return false;  // NOLINT(modernize-avoid-setjmp-longjmp): libpng's only way out
+    if (setjmp(png_jmpbuf(png_)) != 0) return false;
     step(png_, info_);
     return true;
   }

@@ -123,8 +123,7 @@ Volume read_data(const std::string& path, Bytes limit) {
   }
   const Stream stream = open_stream(data_file.value_or(path));
   const Bytes bytes = volume.shape.voxels() * voxel;
-  volume.voxels = std::make_unique_for_overwrite<std::byte[]>(
-      bytes);  // NOLINT(modernize-avoid-c-arrays): see Volume
+  volume.voxels = std::make_unique_for_overwrite<std::byte[]>(bytes);
   pass_over(stream.get(), header.data_offset());
   Bytes found = read_some(stream.get(), volume.voxels.get(), bytes);
   // Only at the end does gzip check its sum.

@@ -59,9 +59,8 @@ struct VolumeShape {
 
 struct Volume {
   VolumeShape shape;
-  std::unique_ptr<std::byte[]>
-      voxels;          // NOLINT(modernize-avoid-c-arrays): left untouched until read; x fastest
-  std::string header;  // as in the file; empty for a volume that has no file
+  std::unique_ptr<std::byte[]> voxels;  // x fastest
+  std::string header;                   // as in the file; empty for a volume that has no file
 };
 
 // These throw InputError with the file's name, the cause and the remedy.

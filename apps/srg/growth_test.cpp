@@ -12,8 +12,7 @@ namespace {
 
 Scan scan_of(const Triple& size, VoxelType type, double slope, const auto& value_at) {
   Volume volume{{size, type, slope, 3}};
-  volume.voxels = std::make_unique<std::byte[]>(volume.shape.voxels() *
-                                                8);  // NOLINT(modernize-avoid-c-arrays): see Volume
+  volume.voxels = std::make_unique<std::byte[]>(volume.shape.voxels() * 8);
   with_voxel_type(type, [&](auto zero) {
     using T = decltype(zero);
     for (std::size_t at = 0; at < volume.shape.voxels(); ++at) {

@@ -110,8 +110,8 @@ std::uint64_t grow_scalar(const BlockShape& shape, const std::byte* eligible, st
     set_bit(region, voxel);
     queue.push_back(voxel);
   };
-  for (std::size_t next = 0; next < queue.size();
-       ++next) {  // NOLINT(modernize-loop-convert): the queue grows
+  // NOLINTNEXTLINE(modernize-loop-convert): the queue grows
+  for (std::size_t next = 0; next < queue.size(); ++next) {
     const std::uint32_t voxel = queue[next];
     planes |= std::uint64_t{1} << (voxel >> (2 * shift));
     for (int axis = 0; axis < 3; ++axis) {

@@ -1,6 +1,9 @@
+import ctypes
 import json
 import os
+import platform
 import resource
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +164,24 @@ def test_a_pinned_layout_is_given_exactly_or_refused():
 
 def test_another_machines_description_is_not_taken_for_this_one():
     assert "HWLOC_XMLFILE" in refusal("run", "blur", env={"HWLOC_XMLFILE": "missing.xml"})
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or Path("/sys/devices/system/node/node1").exists(),
+    reason="needs x86-64 with one node",
+)
+def test_a_container_that_denies_the_placement_calls():
+    def deny():
+        """A seccomp filter: EPERM for mbind, set_mempolicy, get_mempolicy and move_pages."""
+        steps = [(0x20, 0, 0, 0)]
+        for number in (237, 238, 239, 279):
+            steps += [(0x15, 0, 1, number), (0x06, 0, 0, 0x50001)]
+        steps.append((0x06, 0, 0, 0x7FFF0000))
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+        prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
+        assert prctl(38, word(1), word(0), word(0), word(0)) == 0
+        assert prctl(22, word(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+    summary = run("latency bandwidth blur srg --size 1MiB --pages base", preexec_fn=deny)
+    assert summary.statuses() == {"ok"}
+    assert "placement calls are refused" in numagauge("doctor", preexec_fn=deny).stdout

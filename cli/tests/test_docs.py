@@ -15,7 +15,10 @@ def test_commands_run_and_links_lead_somewhere(page):
         for line in re.findall(r"^numagauge (.*)", block, re.MULTILINE):
             words = shlex.split(line, comments=True)
             briefly = words[0] == "run" and "--repetitions" not in words
-            numagauge(*words, *["--repetitions", "1", "--no-report"] * (briefly and words[1] != "--resume"))
+            numagauge(
+                *words,
+                *["--repetitions", "1", "--no-report"] * (briefly and words[1] != "--resume"),
+            )
     for layout in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         with open("layout.toml", "w") as file:
             file.write(layout)
@@ -23,7 +26,12 @@ def test_commands_run_and_links_lead_somewhere(page):
 
 
 def test_the_papers_commands_plan():
-    commands = re.findall(r"^\|.*\|.*\| `([^`]+)` \|", (ROOT / "docs/papers.md").read_text(), re.MULTILINE)
+    commands = re.findall(
+        r"^\|.*\|.*\| `([^`]+)` \|", (ROOT / "docs/papers.md").read_text(), re.MULTILINE
+    )
     assert len(commands) == 13
     for command in commands:
-        assert "Estimate" in numagauge("run", "--preset", "paper", "--dry-run", *command.split()).stdout
+        assert (
+            "Estimate"
+            in numagauge("run", "--preset", "paper", "--dry-run", *command.split()).stdout
+        )

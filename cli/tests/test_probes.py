@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 from conftest import (
@@ -126,3 +127,20 @@ def test_migration_moves_the_pages(guest):
     summary = Summary(guest[1] / "migration")
     assert summary.values("start_node") == [0] * 6
     assert summary.values("page_node") == [1] * 6
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    "name",
+    [
+        "epyc-9555-2s-nps4",
+        "knl-7250-snc4-flat-v1",
+        "power9-2s-gpu-nodes-v1",
+        "opteron-865-8s-cpuset",
+    ],
+)
+def test_everything_plans_on_large_and_odd_machines(name):
+    machine = ["--dry-run", "--machine", CORPUS / f"topologies/{name}.xml"]
+    assert int(re.search(r"Estimate: .* about (\d+) s", numagauge("run", *machine).stdout)[1]) < 300
+    for preset in ["full", "paper"]:
+        numagauge("run", "--preset", preset, *machine)

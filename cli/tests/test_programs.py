@@ -246,3 +246,23 @@ def test_programs_behave_alike_under_both_kernels(guest):
     assert advice.value("memory_node_3", placement="one-bank:3") > advice.value(
         "memory_node_0", placement="one-bank:3"
     )
+
+
+@needs_two_cpus
+def test_threads_of_llvms_openmp_stay_pinned():
+    libraries = sorted(Path("/usr/lib").glob("llvm-*/lib/libomp.so.5")) + sorted(
+        Path("/usr/lib").glob("*/libomp.so.5")
+    )
+    if not libraries:
+        pytest.skip("needs libomp")
+    script = f"""
+import ctypes, glob, re
+body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+ctypes.CDLL("{libraries[0]}").GOMP_parallel(body, None, 0, 0)
+for path in glob.glob("/proc/self/task/*/status"):
+    print(re.search(r"Cpus_allowed_list:\\s*(\\S+)", open(path).read())[1])
+"""
+    masks = numagauge(
+        "exec", "--placement", "first-touch", "--", sys.executable, "-c", script
+    ).stdout.split()
+    assert sorted(map(int, masks)) == CPUS

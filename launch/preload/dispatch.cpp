@@ -25,11 +25,10 @@ void note_creation(bool /*under_way*/) {}
 
 #else
 
-// NOLINTBEGIN(modernize-avoid-c-arrays): from gate.cpp and the linker
+// From gate.cpp and the linker.
 extern "C" __attribute__((visibility("hidden"))) const char numagauge_gate[], numagauge_gate_end[],
     numagauge_stubs[], __ehdr_start[], _end[];
 extern "C" __attribute__((visibility("hidden"))) std::atomic<Address> numagauge_returns[4096];
-// NOLINTEND(modernize-avoid-c-arrays)
 
 namespace {
 
@@ -129,7 +128,7 @@ void prepare_call(long number, const std::array<Address, 6>& arguments) {
   for (const Span& span : effect.spans) open_span(span, effect.kind == Effect::plain);
   // Chunks that nobody wants would otherwise slow every call down for good.
   if (phase == Phase::armed && self->calls % 64 == 0 &&
-      (calls_since_fault += 64) > kCallsUntilSettled)
+      calls_since_fault.fetch_add(64) > kCallsUntilSettled)
     disarm(nullptr);
 }
 

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <cstdlib>
 
 #include "launch/preload/preload.hpp"
 
@@ -22,11 +22,10 @@ Address anonymous_bytes() {
   const long file = call(SYS_openat, AT_FDCWD, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
   call(SYS_read, file, text.data(), text.size() - 1);
   call(SYS_close, file);
-  Address resident = 0;
-  Address shared = 0;
-  return std::sscanf(text.data(), "%*u %lu %lu", &resident, &shared) == 2
-             ? (resident - shared) * getpagesize()
-             : 0;  // NOLINT(bugprone-unchecked-string-to-number-conversion): the kernel wrote it
+  char* rest = text.data();
+  std::array<Address, 3> pages{};  // mapped, resident, and resident from files
+  for (Address& count : pages) count = std::strtoul(rest, &rest, 10);
+  return (pages[1] - pages[2]) * getpagesize();
 }
 
 void* watch(void* /*unused*/) {

@@ -18,7 +18,7 @@ namespace {
 
 long pages_on(int node, double* begin, const double* end) {
   std::vector<void*> pages;
-  for (double* at = begin; at < end; at += getpagesize() / sizeof(double)) pages.push_back(at);
+  for (double* at = begin; at < end; at += getpagesize() / 8) pages.push_back(at);
   std::vector<int> nodes(pages.size(), -1);
   syscall(SYS_move_pages, 0, pages.size(), pages.data(), nullptr, nodes.data(), 0);
   long count = 0;
