@@ -14,7 +14,7 @@ struct Table {
   std::size_t labels = 1;  // this many leading columns are aligned left, the others right
 
   // Columns that pass the terminal's width go on below, beside a repeat of the labels.
-  std::string text(std::size_t width = 132) const;
+  std::string text(std::size_t width = 144) const;
 };
 
 }  // namespace numagauge
