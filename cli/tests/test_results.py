@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import sys
 from html.parser import HTMLParser
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pandas
 import pytest
-from conftest import BUILD, ONCE, Summary, execute, flat, in_guest, numagauge, refusal, run
+from conftest import BUILD, ONCE, ROOT, Summary, execute, flat, in_guest, numagauge, refusal, run
 
 LABEL = "<script>alert(1)</script> $x^$"
 FILE = "=1+1 <b>$a_$.pgm"
@@ -267,3 +268,11 @@ def test_the_real_likwid_in_the_guest(tmp_path):
     metrics = {row["metric"] for row in Summary("out").all}
     assert {"likwid_cpi_runtime_rdtsc_s", "allocations_node_1"} <= metrics
     assert not metrics & {"memory_bandwidth", "remote_share", "local_accesses"}
+
+
+def test_a_bar_without_a_result_says_so():
+    bars = runpy.run_path(str(ROOT / "results/report/plots.py"))["bars"]
+    series = [{"label": "", "points": [{"y": 2.0, "low": 1.0, "high": 3.0}, None]}]
+    block = {"metric": "time", "unit": "s", "x_axis": "x", "x_values": ["ran", "skipped"]}
+    texts = bars({**block, "series": series}).axes[0].texts
+    assert [text.get_text().strip() for text in texts] == ["2.00", "no result"]

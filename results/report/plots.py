@@ -229,6 +229,8 @@ def bars(block: Block) -> Figure:
     middles, top, named = [], 0.0, set()
     for group in groups:
         middles.append(top + (max(1, len(group)) - 1) / 2)
+        if not group:
+            axes.text(0, top, "  no result", va="center", size=8, color="#555555")
         for place, (number, point) in enumerate(group):
             label = None if number in named else plain(block["series"][number]["label"]) or "-"
             named.add(number)
