@@ -98,10 +98,7 @@ void RowChecksums::prepare(std::size_t rows, Bytes row_bytes,
 
 void RowChecksums::check(std::size_t y, const std::byte* row) const {
   if (checksum(row, row_bytes_) != sums_.at(y)) {
-    throw Invalid(
-        "row {} of the output differs from the serial reference; test the memory, and if it is "
-        "sound, report a bug",
-        y);
+    throw WrongOutput("row {} of the output differs from the serial reference", y);
   }
 }
 

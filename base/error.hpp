@@ -33,4 +33,13 @@ class Invalid : public Error {
   using Error::Error;
 };
 
+// The output differs from its reference.
+class WrongOutput : public Invalid {
+ public:
+  template <typename... Args>
+  explicit WrongOutput(fmt::format_string<Args...> what, Args&&... args)
+      : Invalid("{}; test the memory, and if it is sound, report a bug",
+                fmt::format(what, std::forward<Args>(args)...)) {}
+};
+
 }  // namespace numagauge

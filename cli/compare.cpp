@@ -5,7 +5,7 @@
 #include "cli/folders.hpp"
 #include "results/acceptance.hpp"
 #include "results/changes.hpp"
-#include "results/tables.hpp"
+#include "results/terminal.hpp"
 
 namespace numagauge::cli {
 namespace {

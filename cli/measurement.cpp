@@ -12,7 +12,7 @@
 #include "harness/rounds.hpp"
 #include "harness/simd.hpp"
 #include "results/resume.hpp"
-#include "results/tables.hpp"
+#include "results/terminal.hpp"
 #include "topology/describe.hpp"
 
 namespace numagauge::cli {
@@ -50,8 +50,8 @@ std::string dry_run_text(const std::vector<Plan>& plans, int repetitions) {
                                         format_size(total(one.demand)), one.name}
                            : Table::Row{"skipped", "", fmt::format("{}: {}", one.name, one.skip)});
     }
-    text += fmt::format("{}: {}, about {}\n{}", plan.info.name, count_of(plan.cases.size(), "case"),
-                        format_seconds(seconds), table.text());
+    text += fmt::format("{}: {}, {}\n{}", plan.info.name, count_of(plan.cases.size(), "case"),
+                        seconds > 0 ? "about " + format_seconds(seconds) : "skipped", table.text());
     for (const std::string& note : plan.info.notes)
       text += fmt::format("  {}\n", wrap(note, "    "));
     text += '\n';

@@ -60,8 +60,7 @@ std::string draw_run_page(const Summary& summary) {
     return path;
   } catch (const Error& error) {
     cause = error.what();
-  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run itself is whole, so it ends
-                              // as done
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run itself is whole
   }
   warn(fmt::format("no report.html: {}; draw it later, on any machine, with: numagauge report {}",
                    cause, shell_word(summary.folder)));

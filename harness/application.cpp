@@ -6,6 +6,9 @@ namespace numagauge {
 namespace {
 
 constexpr int kLongestQueue = 1'000'000;
+// Each repetition under next-touch writes its set from one core and then moves it, at about a
+// gigabyte a second. This much in all keeps quick within five minutes.
+constexpr Bytes kLargestQuickSet = 6 * kGiB;
 
 const Axis<Placement> kAnyPlacement = placement_axis(WorkKind::known);
 const Axis<Runtime> kRuntime = choice_axis("runtime", "threads", kRuntimeNames);
@@ -44,7 +47,8 @@ double guess_seconds(const ApplicationCase& one) {
   // One bank's controller, not the cores, limits a pass and a parallel start on a large machine.
   const double pass = std::max(one.workload->serial_seconds / cores, gigabytes / 60);
   const PagePolicy& pages = one.placement.pages;
-  const double start = gigabytes / (pages.serial_start ? 3 : std::min(3 * cores, 30.0));
+  const double start = static_cast<double>(total(one.demand())) / 1e9 /
+                       (pages.serial_start ? 3 : std::min(3 * cores, 30.0));
   const double moving = pages.motion == PagePolicy::Motion::next_touch ? gigabytes / 4 : 0;
   const double settling = pages.motion == PagePolicy::Motion::balancer ? 15 : 0;
   return 0.1 + 2 * pass + start + moving + settling + gigabytes / 20;
@@ -75,7 +79,11 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
       plan_(plan),
       work_(work),
       placement_axis_(placement_axis(work)),
-      threads_(thread_counts(request, {request.mapping.layout().cores()})) {
+      threads_(thread_counts(request, {request.mapping.layout().cores()})),
+      bindings_(request.values(kBind)) {
+  if (request.keeps_time && !request.given(kThreads) && !request.given(kBind) &&
+      !request.given({"size"}))
+    keep_time();
   std::vector<std::string> names{"one-bank", "first-touch", "next-touch", "clustered-stealing"};
   if (request.is(Preset::full)) names = Placement::names();
   if (request.is(Preset::paper) && !paper_placements.empty()) names = paper_placements;
@@ -97,6 +105,35 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
   }
 }
 
+// Whole clusters are left out, so that those which remain load their banks as they otherwise would.
+void ApplicationPlanner::keep_time() {
+  const Mapping& mapping = request_.mapping;
+  for (int clusters = mapping.clusters() / 2; memory_sized_set() > kLargestQuickSet && clusters > 1;
+       clusters /= 2) {
+    int threads = 0;
+    for (int id = 0; id < clusters; ++id)
+      threads += static_cast<int>(mapping.cluster(id).cpus.size());
+    threads_ = {threads};
+    bindings_ = {Binding::close};
+    part_ = fmt::format("{} of {} clusters", clusters, mapping.clusters());
+  }
+  if (!part_.empty())
+    plan_.note(fmt::format("to keep its time, quick uses {}; 'numagauge run {}' uses all", part_,
+                           plan_.info.name));
+}
+
+Bytes ApplicationPlanner::memory_sized_set() const {
+  const Mapping& mapping = request_.mapping;
+  const bool close = bindings_ == std::vector{Binding::close};
+  return memory_sized(mapping.machine(),
+                      mapping.seat(*std::max_element(threads_.begin(), threads_.end()),
+                                   close ? Binding::close : Binding::spread));
+}
+
+bool ApplicationPlanner::has_time_for_more() const {
+  return !request_.keeps_time || 2 * memory_sized_set() <= kLargestQuickSet;
+}
+
 Bytes ApplicationPlanner::default_size(double overhead, Bytes multiple) {
   const Mapping& mapping = request_.mapping;
   const bool replicated = std::any_of(placements_.begin(), placements_.end(),
@@ -107,9 +144,7 @@ Bytes ApplicationPlanner::default_size(double overhead, Bytes multiple) {
   auto limit = static_cast<Bytes>(0.85 * static_cast<double>(request_.room.whole) / copies);
   for (const int node : mapping.near_nodes())
     limit = std::min(limit, request_.room.nodes.at(node) * 8 / 10);
-  const int most_threads = *std::max_element(threads_.begin(), threads_.end());
-  return shrink_to(limit, multiple * memory_sized(mapping.machine(), mapping.seat(most_threads)),
-                   plan_.info.notes);
+  return shrink_to(limit, multiple * memory_sized_set(), plan_.info.notes);
 }
 
 Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload) {
@@ -131,7 +166,7 @@ Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload
 void ApplicationPlanner::add(const Sweep& sweep, bool default_sized,
                              const std::function<Workload(const Point&, const Seating&)>& make) {
   std::set<std::string> prepared;
-  for (const Point& own : sweep.over(kBind, request_.values(kBind)).over(kThreads, threads_)) {
+  for (const Point& own : sweep.over(kBind, bindings_).over(kThreads, threads_)) {
     const Seating seats =
         request_.mapping.seat(own[kThreads], own.has(kBind) ? own[kBind] : Binding::spread);
     const auto workload = std::make_shared<const Workload>(make(own, seats));
@@ -176,6 +211,7 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
   one.tags = {{"pages", placement.pages_name},
               {"schedule", kScheduleNames(placement.schedule)},
               {"effort", std::to_string(placement.effort)}};
+  if (!part_.empty()) one.tags["part"] = part_;
   for (const Placement& rival : placements_) {
     if (rival.name != "serial-touch" || placement.name == rival.name) continue;
     one.tags["serial_case"] = point.with(placement_axis_, rival).name();

@@ -76,6 +76,9 @@ class ApplicationPlanner {
   // A `multiple` of a memory-sized working set, shrunk to fit with `overhead` times as much again
   // beside it.
   Bytes default_size(double overhead = 0, Bytes multiple = 1);
+  // Whether quick has time for several inputs of that size.
+  bool has_time_for_more() const;
+
   Section& section() { return plan_.info.sections.back(); }
 
   // Adds a case for each point under each placement, runtime and thread count. Unless the size is
@@ -84,6 +87,8 @@ class ApplicationPlanner {
            const std::function<Workload(const Point&, const Seating&)>& make);
 
  private:
+  void keep_time();
+  Bytes memory_sized_set() const;
   Sweep common_axes(const Point& own, const Workload& workload);
   void add_case(const Point& point, const Seating& seats,
                 const std::shared_ptr<const Workload>& workload, bool default_sized);
@@ -94,6 +99,8 @@ class ApplicationPlanner {
   Axis<Placement> placement_axis_;
   std::vector<Placement> placements_;
   std::vector<int> threads_;
+  std::vector<Binding> bindings_;
+  std::string part_;  // of the machine, where quick cannot use all
 };
 
 // The axis `placement`, for probes that take a page policy.

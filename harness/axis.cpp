@@ -36,6 +36,10 @@ Axis<std::string> text_option(const std::string& name, const std::string& help,
   return {{name, help, Flag::Form::single}, parse, [](const std::string& value) { return value; }};
 }
 
+Axis<std::string> label_axis(const std::string& name) {
+  return {{name, ""}, nullptr, [](const std::string& text) { return text; }};
+}
+
 std::size_t Point::index_of(const Flag& axis) const {
   std::size_t index = 0;
   while (index < coordinates_.size() && coordinates_[index].first != axis.name) ++index;
@@ -58,10 +62,14 @@ std::string Point::name() const {
   return join(pairs, "/");
 }
 
-void Sweep::add(Point point) {
+void check_case_count(std::size_t count) {
   constexpr std::size_t kMostCases = 200'000;
-  if (points_.size() == kMostCases)
+  if (count > kMostCases)
     throw InputError("these options make more than {} cases; give shorter lists", kMostCases);
+}
+
+void Sweep::add(Point point) {
+  check_case_count(points_.size() + 1);
   points_.push_back(std::move(point));
 }
 

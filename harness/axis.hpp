@@ -53,6 +53,9 @@ Axis<Bytes> bytes_axis(const std::string& name, const std::string& help, Bytes l
 Axis<std::string> text_option(const std::string& name, const std::string& help,
                               const std::function<void(const std::string&)>& check);
 
+// A column that the benchmark fills in, and that is no flag.
+Axis<std::string> label_axis(const std::string& name);
+
 // One value of each of some axes.
 class Point {
  public:
@@ -81,6 +84,9 @@ class Point {
   Coordinates coordinates_;
   std::vector<std::any> values_;
 };
+
+// Throws InputError for more cases than a run folder could hold.
+void check_case_count(std::size_t count);
 
 // The product of some axes; the one added last changes fastest.
 class Sweep {

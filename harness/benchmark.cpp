@@ -108,6 +108,7 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
   const std::vector<const Benchmark*> chosen = choose(names, preset, flags);
   for (const auto& [flag, value] : flags) check_known(flag, chosen);
   Request request(mapping, room, preset, repetitions, flags);
+  request.keeps_time = preset == Preset::quick && names.empty();
   std::vector<Plan> plans;
   for (auto at = chosen.begin(); at != chosen.end(); ++at) {
     const Benchmark& benchmark = **at;

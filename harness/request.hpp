@@ -32,6 +32,8 @@ class Request {
   const Room room;
   const Preset preset;
   const int repetitions;
+  // The quick preset as a whole, which promises a time; not benchmarks that the user has named.
+  bool keeps_time = false;
 
   bool is(Preset wanted) const { return preset == wanted; }
   bool given(const Flag& flag) const { return flags_.contains(flag.name); }

@@ -16,9 +16,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-const Axis<std::string> kSetting{
-    {"setting", ""}, nullptr, [](const std::string& text) { return text; }};
-const Axis<std::string> kPlacement{{"placement", ""}, nullptr, kSetting.show};
+const Axis<std::string> kSetting = label_axis("setting");
+const Axis<std::string> kPlacement = label_axis("placement");
 
 std::regex compiled(const std::string& pattern) {
   try {

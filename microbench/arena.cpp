@@ -1,13 +1,14 @@
 #include "microbench/arena.hpp"
 
 #include <fmt/ranges.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <thread>
 
 #include "base/stop.hpp"
 #include "placement/room.hpp"
+#include "topology/affinity.hpp"
 
 namespace numagauge::microbench {
 namespace {
@@ -20,15 +21,22 @@ std::optional<std::string> refusal_of(const Machine& machine, const Site& site) 
 
 }  // namespace
 
+Demand Site::demand() const {
+  Demand demand;
+  add_demand(demand, nodes, size);
+  return demand;
+}
+
 Arena::Arena(const Machine& machine, const Site& site)
     : site_(site), buffer_(site.size, site.pages) {
   if (const auto refusal = refusal_of(machine, site))
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
   steer(buffer_.bytes(), site.nodes, site.pages);
-  for (Bytes offset = 0; offset < buffer_.size(); offset += 64 * kMiB) {
-    check_stop();
-    touch(buffer_.bytes().subspan(offset, std::min(64 * kMiB, buffer_.size() - offset)));
+  for (const Cpu& cpu : machine.cpus) {
+    if (cpu.sibling == 0 && site.nodes.contains(machine.domains[cpu.domain].nearest))
+      near_cpus_.push_back(cpu.id);
   }
+  in_pieces(buffer_.bytes(), [](std::span<std::byte> piece, Bytes /*offset*/) { touch(piece); });
   hold(buffer_.bytes(), site.nodes);
 }
 
@@ -43,6 +51,31 @@ std::shared_ptr<Arena> Arena::kept(Trial& trial, const Machine& machine, const s
     fill(*arena);
     return arena;
   });
+}
+
+void Arena::in_pieces(std::span<std::byte> range,
+                      const std::function<void(std::span<std::byte>, Bytes offset)>& work) const {
+  constexpr Bytes kPiece = 16 * kMiB;
+  std::atomic<Bytes> next{0};
+  const auto take_pieces = [&] {
+    for (Bytes offset = 0; (offset = next.fetch_add(kPiece)) < range.size() && stop_signal() == 0;)
+      work(range.subspan(offset, std::min(kPiece, range.size() - offset)), offset);
+  };
+  const std::size_t count =
+      std::min({near_cpus_.size(), kMostWriters, range.size() / (2 * kPiece)});
+  std::vector<std::jthread> helpers;
+  try {
+    for (std::size_t helper = 1; helper < count; ++helper) {
+      helpers.emplace_back([&, cpu = near_cpus_[helper * near_cpus_.size() / count]] {
+        bind_thread({cpu});
+        take_pieces();
+      });
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it too
+  }
+  take_pieces();
+  helpers.clear();
+  check_stop();
 }
 
 double Arena::huge_fraction() const {
@@ -69,12 +102,6 @@ int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind p
   return std::max_element(found.begin(), found.end(),
                           [](auto a, auto b) { return a.second < b.second; })
       ->first;
-}
-
-int current_node() {
-  unsigned node = 0;
-  syscall(SYS_getcpu, nullptr, &node, nullptr);
-  return static_cast<int>(node);
 }
 
 }  // namespace numagauge::microbench

@@ -7,6 +7,7 @@
 
 #include "harness/trial.hpp"
 #include "placement/census.hpp"
+#include "placement/room.hpp"
 
 namespace numagauge::microbench {
 
@@ -14,6 +15,8 @@ struct Site {
   NodeWeights nodes;
   Bytes size = 0;
   PageKind pages = PageKind::base;
+
+  Demand demand() const;
 };
 
 // Throws Invalid unless the pages are on these nodes. Returns the node that holds the most.
@@ -28,6 +31,11 @@ class Arena {
   Arena(const Machine& machine, const Site& site);
 
   std::span<std::byte> bytes() const { return buffer_.bytes().first(site_.size); }
+  // Calls `work` on pieces of a range of the arena, with each one's offset. A large range is shared
+  // among cores beside its node, since one core would take minutes over a large machine's set.
+  void in_pieces(std::span<std::byte> range,
+                 const std::function<void(std::span<std::byte>, Bytes offset)>& work) const;
+  static constexpr std::size_t kMostWriters = 16;
   double huge_fraction() const;
 
   int check() const { return check_pages(bytes(), site_.nodes, site_.pages); }
@@ -38,10 +46,8 @@ class Arena {
  private:
   Site site_;
   Buffer buffer_;
+  std::vector<int> near_cpus_;
   mutable std::optional<double> huge_fraction_;
 };
-
-// The node of the CPU that the caller runs on, by the kernel's word.
-int current_node();
 
 }  // namespace numagauge::microbench

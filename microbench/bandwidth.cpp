@@ -14,8 +14,7 @@ const Axis<Scope> kScope =
                 "weights of memory tiers",
                 Names<Scope>{"scope", {"matrix", "all", "threads", "policies", "weights"}});
 const Axis<Placement> kPlacement = placement_axis(WorkKind::known);
-const Axis<std::string> kWeights{
-    {"weights", ""}, nullptr, [](const std::string& text) { return text; }};
+const Axis<std::string> kWeights = label_axis("weights");
 
 class Planner : Probe {
  public:

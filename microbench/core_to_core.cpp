@@ -21,8 +21,7 @@ Axis<int> cpu_axis(const std::string& name, const std::string& help, AxisRole ro
 
 const Axis<int> kFrom = cpu_axis("from", "the CPUs on one side of a pair", AxisRole::row);
 const Axis<int> kTo = cpu_axis("to", "the CPUs on the other side", AxisRole::column);
-const Axis<std::string> kDistance{
-    {"distance", ""}, nullptr, [](const std::string& text) { return text; }};
+const Axis<std::string> kDistance = label_axis("distance");
 
 std::string class_of(const Machine& machine, int from, int to) {
   const Cpu& a = machine.cpu(from);
@@ -47,6 +46,16 @@ void run_pair(Trial& trial, const Mapping& mapping, const Seating& seats, Bytes 
   trial.report("page_node", arena.check(), "id");
 }
 
+// Pairs grow with the square of the cores: 1,024 would take hours, and a journal of gigabytes.
+void thin_out(std::vector<int>& cpus, Plan& plan) {
+  constexpr std::size_t kMostCores = 256;
+  const std::size_t step = divide_up(cpus.size(), kMostCores);
+  if (step == 1) return;
+  std::size_t index = 0;
+  std::erase_if(cpus, [&](int /*cpu*/) { return index++ % step != 0; });
+  plan.note(fmt::format("the matrix has one core in {}; --from and --to name others", step));
+}
+
 void plan_core_to_core(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Machine& machine = probe.machine;
@@ -54,7 +63,8 @@ void plan_core_to_core(Request& request, Plan& plan) {
   const std::vector<int> in_layout =
       cpus_of(sampled ? request.mapping.seat_order(Binding::close) : request.mapping.seat_all());
   const std::set<int> distinct(in_layout.begin(), in_layout.end());
-  const std::vector<int> cpus(distinct.begin(), distinct.end());
+  std::vector<int> cpus(distinct.begin(), distinct.end());
+  if (!sampled && !request.given(kFrom) && !request.given(kTo)) thin_out(cpus, plan);
   const std::vector<int> sources = request.values(kFrom, cpus);
   const std::vector<int> targets = request.values(kTo, cpus);
 
@@ -76,6 +86,7 @@ void plan_core_to_core(Request& request, Plan& plan) {
   if (count == 0)
     probe.add(Point().with(kFrom, cpus.front()), probe.one_core(0), {}, 0)
         .skip_if("it needs two different CPUs; widen the affinity mask");
+  if (!sampled) check_case_count(count * sizes.size());
   Random random(1);
   for (auto& [distance, pairs] : classes) {
     if (sampled) {

@@ -21,20 +21,12 @@ std::string smallest_cache_for(Bytes size, const Machine& machine, int cpu) {
 void plan_hierarchy(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
-  const Sweep paths = Sweep()
-                          .over(kPages, probe.pages())
-                          .over(kCluster, request.values(kCluster, {0}))
-                          .over_each(kBank, [&](const Point& point) {
-                            return request.values(kBank, {mapping.bank_of(point[kCluster])});
-                          });
-  const auto site_at = [&](const Point& point) {
-    return Site{{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
-  };
+  const Sweep paths = probe.own_paths(Sweep().over(kPages, probe.pages()));
   // One size is the largest of the curve, as it is the whole working set; a list is the curve.
   std::vector<Bytes> sizes = probe.sizes(memory_sized(probe.machine, probe.one_core(0)));
   const Bytes largest = *std::max_element(sizes.begin(), sizes.end());
-  if (const auto refusal = request.room.refusal(
-          {{site_at(paths.begin()->with(kSize, largest)).nodes.begin()->first, largest}})) {
+  if (const auto refusal =
+          request.room.refusal(probe.site_at(paths.begin()->with(kSize, largest)).demand())) {
     throw InputError("--size {} does not fit its bank: {}; choose a smaller size",
                      exact_size(largest), *refusal);
   }
@@ -44,8 +36,8 @@ void plan_hierarchy(Request& request, Plan& plan) {
   plan.section({.title = "by working set", .x = "size", .reading = Reading::levels});
   for (const Point& point : paths.over(kSize, sizes)) {
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site = site_at(point);
-    Case& one = probe.add(point, core, {{site.nodes.begin()->first, site.size}},
+    const Site site = probe.site_at(point);
+    Case& one = probe.add(point, core, site.demand(),
                           window + warming_seconds(site.size, probe.machine, core));
     one.tags["fits"] = smallest_cache_for(site.size, probe.machine, core.front().cpu);
     one.run = [&mapping, core, site, window](Trial& trial) {
@@ -61,11 +53,11 @@ void plan_hierarchy(Request& request, Plan& plan) {
        paths.over(kSize, {largest})
            .over(kMissRate, request.values(kMissRate, {0, 10, 25, 50, 75, 100}))) {
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site = site_at(point);
+    const Site site = probe.site_at(point);
     const Site pad{{{mapping.node_of_cluster(point[kCluster]), 1}},
                    mapping.layout().scratchpad,
                    point[kPages]};
-    probe.add(point, core, {{site.nodes.begin()->first, site.size}}, 2 * window).run =
+    probe.add(point, core, site.demand(), 2 * window).run =
         [&mapping, core, site, pad, window, rate = point[kMissRate]](Trial& trial) {
           Chase cold(trial, mapping.machine(), site);
           Chase hot(trial, mapping.machine(), pad);

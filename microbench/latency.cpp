@@ -66,8 +66,8 @@ void plan_latency(Request& request, Plan& plan) {
   plan.section({.also = {"latency_p99", "numa_factor", "symmetry"}});
   for (const Point& point : cells) {
     const Seating core = each_core ? Seating{cores[point[kCore]]} : probe.one_core(point[kCluster]);
-    const Site site{{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
-    Case& one = probe.add(point, core, {{site.nodes.begin()->first, site.size}}, window);
+    const Site site = probe.site_at(point);
+    Case& one = probe.add(point, core, site.demand(), window);
     one.batch = one["pages"] + one["size"];
     probe.tag_path(one, point[kCluster], point[kBank]);
     one.ratios.push_back(

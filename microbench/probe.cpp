@@ -96,6 +96,17 @@ Sweep Probe::matrix(const Sweep& sweep) {
   });
 }
 
+Sweep Probe::own_paths(const Sweep& sweep) {
+  return sweep.over(kCluster, request.values(kCluster, {0}))
+      .over_each(kBank, [&](const Point& point) {
+        return request.values(kBank, {mapping.bank_of(point[kCluster])});
+      });
+}
+
+Site Probe::site_at(const Point& point) const {
+  return {{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
+}
+
 double Probe::window(std::size_t samples, double budget) const {
   constexpr double kShortest = 0.002;
   constexpr double kLongest = 0.025;
@@ -109,10 +120,12 @@ Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand,
   one.demand = demand;
   // Beside the sample, the threads start and end, and the census is taken twice.
   one.seconds = seconds + 0.001 + 3e-5 * static_cast<double>(seats.size());
+  // A chain is linked by one core. Traffic is written by many, as fast as one node can take it.
+  const double rate = 2e9 * static_cast<double>(std::min(seats.size(), Arena::kMostWriters / 2));
   for (const auto& [node, bytes] : demand) {
     if (prepared_.emplace(one.section + one["operation"] + one["pages"], Demand{{node, bytes}})
             .second)
-      one.prepare_seconds += static_cast<double>(bytes) / 2e9;
+      one.prepare_seconds += static_cast<double>(bytes) / rate;
   }
   const auto refusal = request.room.refusal(demand);
   if (refusal) one.skip_if(fmt::format("{}; choose a smaller --size", *refusal));

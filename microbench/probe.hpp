@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/benchmark.hpp"
+#include "microbench/arena.hpp"
 #include "microbench/streams.hpp"
 
 namespace numagauge::microbench {
@@ -61,6 +62,10 @@ class Probe {
 
   // Cluster by bank. Where `quick` could not keep its time, only some clusters get a whole row.
   Sweep matrix(const Sweep& sweep);
+  // Cluster 0 and its own bank, unless others are named.
+  Sweep own_paths(const Sweep& sweep);
+  // The point's size and pages on its bank.
+  Site site_at(const Point& point) const;
   // The length of one sample, so that so many of them take about `budget` seconds under `quick`.
   double window(std::size_t samples, double budget) const;
 

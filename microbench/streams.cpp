@@ -38,9 +38,6 @@ void check_output(Operation operation, const Run& run, std::uint64_t stamp) {
   }
 }
 
-void wrong_data() {
-  throw Invalid(
-      "the data that it moved are wrong; test the memory, and if it is sound, report a bug");
-}
+void wrong_data() { throw WrongOutput("the data that it moved are wrong"); }
 
 }  // namespace numagauge::microbench

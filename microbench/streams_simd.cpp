@@ -16,6 +16,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr Bytes kLine = 64;
+// For read and copy from memory, as measured on Zen 5 with AVX-512 and on Zen 3 with AVX2.
+constexpr std::size_t kMemoryStreams = HWY_TARGET == HWY_AVX3 ? 2 : 4;
 
 template <Operation Kind, bool Bypass, std::size_t Streams>
 std::uint64_t stream_as(const Run& run, std::uint64_t stamp) {
@@ -59,8 +61,8 @@ std::uint64_t stream(Operation operation, const Run& run, bool bypass_caches, st
   using enum Operation;
   constexpr std::array kCached{stream_as<read, false, 2>, stream_as<write, false, 2>,
                                stream_as<copy, false, 2>, stream_as<triad, false, 2>};
-  constexpr std::array kBypassing{stream_as<read, false, 2>, stream_as<write, true, 1>,
-                                  stream_as<copy, true, 2>, stream_as<triad, true, 2>};
+  constexpr std::array kBypassing{stream_as<read, false, kMemoryStreams>, stream_as<write, true, 1>,
+                                  stream_as<copy, true, kMemoryStreams>, stream_as<triad, true, 2>};
   return (bypass_caches ? kBypassing : kCached)[static_cast<std::size_t>(operation)](run, stamp);
 }
 

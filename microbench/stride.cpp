@@ -11,13 +11,10 @@ const Axis<Bytes> kStride = bytes_axis(
 void plan_stride(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
-  const Sweep paths = Sweep()
-                          .over(kPages, probe.pages())
-                          .over(kSize, probe.sizes(memory_sized(probe.machine, probe.one_core(0))))
-                          .over(kCluster, request.values(kCluster, {0}))
-                          .over_each(kBank, [&](const Point& point) {
-                            return request.values(kBank, {mapping.bank_of(point[kCluster])});
-                          });
+  const Sweep paths = probe.own_paths(
+      Sweep()
+          .over(kPages, probe.pages())
+          .over(kSize, probe.sizes(memory_sized(probe.machine, probe.one_core(0)))));
   plan.section({.x = "stride", .reading = Reading::reach});
   const auto strides = [&](const Point& point) {
     std::vector<Bytes> usual;
@@ -32,9 +29,9 @@ void plan_stride(Request& request, Plan& plan) {
     if (point[kSize] > kLongestAscent)
       throw InputError("stride takes a --size of at most {}", exact_size(kLongestAscent));
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site{{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
+    const Site site = probe.site_at(point);
     const double window = probe.window(13, 4);
-    Case& one = probe.add(point, core, {{site.nodes.begin()->first, site.size}}, window);
+    Case& one = probe.add(point, core, site.demand(), window);
     // Each stride has a chain of its own, and they need not all be in memory at once.
     one.batch = one.name;
     one.run = [&mapping, core, site, stride, window](Trial& trial) {

@@ -73,8 +73,11 @@ Traffic::Traffic(Trial& trial, const Machine& machine, TrafficSpec spec)
                     [operation](Arena& arena) {
                       const Run all = Slice(arena, operation, 0, 1).whole();
                       for (std::size_t array = 0; array < arrays_of(operation); ++array) {
-                        if (is_source(operation, array))
-                          fill_stream(operation, {all.arrays[array], all.bytes}, 0);
+                        if (!is_source(operation, array)) continue;
+                        arena.in_pieces({all.arrays[array], all.bytes},
+                                        [operation](std::span<std::byte> piece, Bytes offset) {
+                                          fill_stream(operation, piece, offset);
+                                        });
                       }
                     });
     arenas_[nodes]->check();

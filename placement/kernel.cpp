@@ -2,6 +2,7 @@
 
 #include <numaif.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -88,6 +89,12 @@ std::optional<int> sole_node() {
     return with_memory ? std::nullopt : std::optional(0);
   }();
   return node;
+}
+
+int current_node() {
+  unsigned node = 0;
+  syscall(SYS_getcpu, nullptr, &node, nullptr);
+  return static_cast<int>(node);
 }
 
 std::vector<int> nodes_of_pages(std::span<void*> pages) {

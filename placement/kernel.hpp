@@ -26,6 +26,9 @@ std::optional<std::string> placement_refusal();
 // The node that all pages must be on, if this process can have memory on only one.
 std::optional<int> sole_node();
 
+// The node of the CPU that the caller runs on, by the kernel's word. Safe in a signal handler.
+int current_node();
+
 inline constexpr int kNowhere = -1;
 // The node of each page; kNowhere for one that is absent or awaits a balancing fault.
 std::vector<int> nodes_of_pages(std::span<void*> pages);

@@ -1,8 +1,6 @@
 #include "placement/next_touch.hpp"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -48,12 +46,7 @@ struct sigaction previous_action{};
 __attribute__((tls_model("initial-exec"))) thread_local int thread_node = kNowhere;
 __attribute__((tls_model("initial-exec"))) thread_local int futile_faults = 0;
 
-int destination() {
-  if (thread_node != kNowhere) return thread_node;
-  unsigned node = 0;
-  syscall(SYS_getcpu, nullptr, &node, nullptr);
-  return static_cast<int>(node);
-}
+int destination() { return thread_node == kNowhere ? current_node() : thread_node; }
 
 bool open_chunk(Range& range, std::size_t index) {
   std::atomic<Range::State>& state = range.states[index];
@@ -139,14 +132,11 @@ NextTouch::~NextTouch() {
 
 Bytes NextTouch::touched_bytes() const { return range_->touched; }
 
-Bytes NextTouch::least_chunk(Bytes size) {
-  constexpr Bytes kMostChunks = 16384;  // leaves room for three such ranges at once
-  return std::max(base_page_size(), std::bit_ceil(divide_up(size, kMostChunks)));
-}
-
 Bytes NextTouch::chunk_for(Bytes size, std::size_t parts, PageKind pages) {
   const Bytes wanted = std::min(std::bit_floor(size / parts / 64), 2 * kMiB);
-  return std::max({wanted, page_size(pages), least_chunk(size)});
+  // Open and closed chunks in turn must not exhaust vm.max_map_count, even in three such ranges.
+  constexpr Bytes kMostChunks = 16384;
+  return std::max({wanted, page_size(pages), std::bit_ceil(divide_up(size, kMostChunks))});
 }
 
 void NextTouch::set_thread_node(int node) { thread_node = node; }

@@ -25,8 +25,6 @@ class NextTouch {
 
   // Small enough to follow the borders of `parts` parts, large enough to keep faults cheap.
   static Bytes chunk_for(Bytes size, std::size_t parts, PageKind pages);
-  // Below this, open and closed chunks in turn would exhaust vm.max_map_count.
-  static Bytes least_chunk(Bytes size);
   // Where the calling thread's touches send chunks; by default, to the node of its CPU.
   static void set_thread_node(int node);
 

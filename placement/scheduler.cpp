@@ -12,8 +12,11 @@ namespace numagauge {
 Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
                      const QueueLimits& limits, std::uint64_t seed)
     : team_(team), schedule_(schedule), members_(team.size()) {
+  std::map<int, int> threads_on;
+  for (const Seat& seat : team.seats()) ++threads_on[seat.cpu];
   for (int thread = 0; thread < team.size(); ++thread) {
     members_[thread].worker = {thread, team.seats()[thread].cluster};
+    members_[thread].shares_cpu = threads_on[team.seats()[thread].cpu] > 1;
     const Units slice = partition.slices[thread];
     const std::size_t first = items_.size();
     for (std::size_t unit = slice.begin; unit < slice.end; unit += grain)
@@ -93,6 +96,9 @@ void Scheduler::run_queued(std::uint64_t seeds, const Team::Job& sow, const Body
         for (const Item child : member.worker.found) queues_->push(thread, child, owners_[child]);
         add(member.finished, 1);
         backoff.reset();
+        // Threads that share a CPU take turns. One time slice could otherwise do most of a pass,
+        // and the counts would show the kernel's scheduler instead of ours.
+        if (member.shares_cpu) sched_yield();
       } else if (thread == 0 && all_finished()) {
         done_.store(true, std::memory_order_relaxed);
       } else {

@@ -49,6 +49,7 @@ class Scheduler {
     std::vector<std::pair<Item, unsigned>> log;
     std::vector<Item> undeferred;
     bool in_task = false;
+    bool shares_cpu = false;
     // Only this thread writes them, and only an idle thread 0 reads them.
     alignas(kLineGap) std::atomic<std::uint64_t> created{0};
     std::atomic<std::uint64_t> finished{0};

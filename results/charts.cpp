@@ -32,7 +32,8 @@ Chart choose_axes(const BenchmarkInfo& info, const Section& section, const Cases
   if (section.x.empty()) {
     const std::string rows = matrix_axis(*cases.front(), info, AxisRole::row);
     const std::string columns = matrix_axis(*cases.front(), info, AxisRole::column);
-    if (!rows.empty() && !columns.empty())
+    // One cell is no matrix.
+    if (!rows.empty() && !columns.empty() && group_by(cases, {rows, columns}).size() > 1)
       chart = {.kind = ChartKind::matrix, .x_axis = columns, .series_axis = rows};
   }
   std::erase(rest, chart.x_axis);

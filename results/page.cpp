@@ -4,83 +4,13 @@
 
 #include "base/json.hpp"
 #include "results/codec.hpp"
+#include "results/plot_data.hpp"
 #include "results/published.hpp"
 #include "results/readings.hpp"
 #include "results/tables.hpp"
 
 namespace numagauge {
 namespace {
-
-Json point_of(const Estimate& estimate) {
-  const Interval interval = estimate.interval.value_or(Interval{estimate.median, estimate.median});
-  return {{"y", estimate.median}, {"low", interval.low}, {"high", interval.high}};
-}
-
-Json chart_json(const Chart& chart, const Section& section, const std::string& metric) {
-  const bool by_metric = !section.x_metric.empty();
-  Json series = Json::array();
-  for (const Series& line : chart.series) {
-    Json points = Json::array();
-    for (std::size_t x = 0; x < line.cells.size(); ++x) {
-      const MetricSummary* found = line.cells[x] == nullptr ? nullptr : line.cells[x]->find(metric);
-      points.push_back(found == nullptr ? Json() : point_of(found->estimate));
-      if (found != nullptr)
-        points.back()["x"] =
-            (by_metric ? line.cells[x]->median(section.x_metric) : scale_value(chart.x_values[x]))
-                .value_or(x);
-    }
-    series.push_back({{"label", line.label}, {"points", points}});
-  }
-  return {{"type", "chart"},
-          {"kind", kChartKindNames(chart.kind)},
-          {"title", chart.facet},
-          {"metric", metric},
-          {"unit", chart.unit(metric).value_or("")},
-          {"x_axis", chart.x_axis},
-          {"x_values", chart.x_values},
-          {"x_title", by_metric ? fmt::format("achieved {} ({})", section.x_metric,
-                                              chart.unit(section.x_metric).value_or(""))
-                                : ""},
-          {"series_axis", chart.series_axis},
-          {"series", series},
-          {"marks", Json::array()},
-          {"ideal", metric == "speedup" && chart.x_axis == "threads"}};
-}
-
-// Metrics named FAMILY_0, FAMILY_1 and so on, as one chart of cases by member.
-Json family_json(const Cases& cases, const std::string& family, const std::string& member_axis,
-                 const std::string& title) {
-  const std::vector<std::string> axes = varying_axes(cases);
-  std::vector<std::string> members;
-  Json series = Json::array();
-  std::string unit;
-  for (const CaseSummary* one : cases) {
-    Json points = Json::array();
-    for (const MetricSummary& metric : one->metrics) {
-      if (!metric.name.starts_with(family + "_")) continue;
-      if (members.size() == points.size()) members.push_back(metric.name.substr(family.size() + 1));
-      points.push_back(point_of(metric.estimate));
-      unit = metric.unit;
-    }
-    if (!points.empty())
-      series.push_back(
-          {{"label", axes.size() == 1 ? (*one)[axes.front()] : describe_axes(*one, axes)},
-           {"points", points}});
-  }
-  if (members.size() < 2) return nullptr;
-  return {{"type", "chart"},
-          {"kind", members.size() > 8 ? "matrix" : "bars"},
-          {"title", title},
-          {"metric", family.substr(0, family.rfind('_'))},
-          {"unit", unit},
-          {"x_axis", member_axis},
-          {"x_values", members},
-          {"x_title", ""},
-          {"series_axis", axes.size() == 1 ? axes.front() : ""},
-          {"series", series},
-          {"marks", Json::array()},
-          {"ideal", false}};
-}
 
 class Page {
  public:
@@ -146,9 +76,7 @@ class Page {
                const CounterRecord& counters) {
     constexpr std::size_t kLongestTable = 300;
     const Cases cases = benchmark.in_section(section);
-    if (std::none_of(cases.begin(), cases.end(),
-                     [](auto* one) { return one->status == Status::ok; }))
-      return;
+    if (!any_measured(cases)) return;
     const std::string& metric = benchmark.metric_of(section);
     const std::string name = benchmark.info.name + " " + section.title;
     if (!section.title.empty()) heading(section.title, 3);
@@ -287,10 +215,9 @@ std::string fleet_page(const Fleet& fleet) {
       std::sort(values.begin(), values.end());
       std::vector<double> medians;
       std::vector<std::string> names;
-      Json points = Json::array();
       for (const auto& [value, name] : values) {
         names.push_back(name);
-        points.push_back(point_of({medians.emplace_back(value), std::nullopt}));
+        medians.push_back(value);
       }
       const std::string& unit = figure.metric.unit;
       spread.rows.push_back(
@@ -298,17 +225,7 @@ std::string fleet_page(const Fleet& fleet) {
            fmt::format("{} ({})", format_measure(medians.front(), unit), names.front()),
            format_measure(median(medians), unit),
            fmt::format("{} ({})", format_measure(medians.back(), unit), names.back())});
-      if (values.size() < 3) continue;
-      page.chart({{"type", "chart"},
-                  {"kind", "hosts"},
-                  {"title", figure.label},
-                  {"metric", figure.metric.name},
-                  {"unit", unit},
-                  {"x_axis", "host"},
-                  {"x_values", names},
-                  {"series_axis", ""},
-                  {"series", {{{"label", ""}, {"points", points}}}}},
-                 "fleet");
+      if (values.size() >= 3) page.chart(hosts_json(figure, names, medians), "fleet");
     }
     page.table(spread);
     Table members{{"host", "folder"}, {}, 2};

@@ -19,8 +19,6 @@ std::optional<std::string> first_difference(const Strings& earlier, const String
   return std::nullopt;
 }
 
-}  // namespace
-
 Strings mapping_facts(const MappingRecord& mapping) {
   Strings facts{{"processor", mapping.machine.model},
                 {"layout", mapping.layout},
@@ -34,6 +32,8 @@ Strings mapping_facts(const MappingRecord& mapping) {
     facts[fmt::format("bank {}", bank.id)] = fmt::format("node {}", bank.node);
   return facts;
 }
+
+}  // namespace
 
 std::optional<std::string> context_difference(const Context& earlier, const Context& now) {
   const auto options = [](const Context& context) {

@@ -13,7 +13,4 @@ std::optional<std::string> context_difference(const Context& earlier, const Cont
 std::optional<std::string> plan_difference(const std::vector<BenchmarkInfo>& earlier,
                                            const std::vector<BenchmarkInfo>& now);
 
-// The machine and mapping as named facts, for comparing runs.
-Strings mapping_facts(const MappingRecord& mapping);
-
 }  // namespace numagauge

@@ -174,6 +174,11 @@ Summary summarise(const Run& run) {
   return summary;
 }
 
+bool any_measured(const Cases& cases) {
+  return std::any_of(cases.begin(), cases.end(),
+                     [](const CaseSummary* one) { return one->status == Status::ok; });
+}
+
 std::vector<std::string> varying_axes(const Cases& cases) {
   std::vector<std::string> seen;
   for (const CaseSummary* one : cases) {

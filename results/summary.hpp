@@ -64,6 +64,7 @@ Summary summarise(const Run& run);
 BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
                            const std::vector<Repetition>& repetitions);
 
+bool any_measured(const Cases& cases);
 // The axes on which these cases differ, in their order.
 std::vector<std::string> varying_axes(const Cases& cases);
 // Groups the cases that agree on the given axes, in order of appearance.

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "base/table.hpp"
-#include "results/charts.hpp"
-#include "results/verdict.hpp"
+#include "results/ranking.hpp"
 
 namespace numagauge {
 
+// A metric's median with its unit, or "-".
+std::string cell(const CaseSummary& one, const std::string& metric);
 // Medians, intervals and the speed-up over the baseline. `ranked` puts the best first.
 Table contest_table(const Ranking& ranking, const Section& section, bool ranked);
 Table case_table(const Cases& cases, const Section& section, const std::string& metric);
@@ -22,9 +23,5 @@ std::string counter_legend(const CounterRecord& counters);
 std::string common_ground(const Cases& cases);
 // One line for each distinct reason why cases have no figures.
 std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark);
-
-std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& context,
-                           bool ranked = false);
-std::string verdict_text(const Verdicts& verdicts);
 
 }  // namespace numagauge

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/how_to.hpp"
 #include "results/readings.hpp"
 
 namespace numagauge {
@@ -12,54 +13,6 @@ bool has_one_node(const MappingRecord& mapping) {
   return std::all_of(mapping.banks.begin(), mapping.banks.end(), [&](const BankRecord& bank) {
     return bank.node == mapping.banks.front().node;
   });
-}
-
-std::string how_to_place(const std::string& pages) {
-  static const Strings kWays{
-      {"serial-touch", "change nothing about allocation"},
-      {"autonuma", "leave kernel.numa_balancing on and set no memory policy"},
-      {"one-bank", "start it with numactl --membind=NODE"},
-      {"interleave",
-       "start it with numactl --interleave=all, or numagauge exec --placement interleave"},
-      {"first-touch",
-       "initialise each array in a parallel loop with the same static schedule as the loops that "
-       "use it, and set OMP_PROC_BIND=spread OMP_PLACES=cores"},
-      {"next-touch", "start it with numagauge exec --placement auto-next-touch"},
-      {"replicate",
-       "give each node its own copy of the read-only data (numa_alloc_onnode), and pin the "
-       "threads"},
-      {"clustered",
-       "bind each node's part of the data to it with mbind, and pin that part's threads there"}};
-  const std::string base = pages.substr(0, pages.find(':'));
-  if (base == "interleave" && base != pages)
-    return fmt::format("allocate with numagauge::Placer and the placement \"{}\"", pages);
-  return lookup(kWays, base);
-}
-
-std::string how_to_schedule(const std::string& schedule) {
-  static const Strings kWays{
-      {"static", "use schedule(static)"},
-      {"dynamic", "use schedule(dynamic), or OpenMP tasks for work that is found on the way"},
-      {"waterfall", "give each thread a queue, and hand new items to the next thread"},
-      {"clustered",
-       "keep a queue for each node, and put an item in the queue of the node that holds its data"},
-      {"flat-stealing", "use a work-stealing runtime such as oneTBB"},
-      {"clustered-stealing",
-       "keep a queue for each node, put an item where its data is, and let an idle node take from "
-       "its nearest neighbour"}};
-  return lookup(kWays, schedule);
-}
-
-std::string how_to(const CaseSummary& one, const std::string& name, bool with_pages) {
-  if (!one.tag("command").empty())
-    return fmt::format("The command that was timed: {}", one.tag("command"));
-  std::vector<std::string> steps;
-  if (with_pages) steps.push_back(how_to_place(one.tag("pages")));
-  const bool implied = with_pages && one.tag("schedule") == "static";
-  if (!implied) steps.push_back(how_to_schedule(one.tag("schedule")));
-  std::erase(steps, "");
-  return steps.empty() ? ""
-                       : fmt::format("For {} in your own program: {}.", name, join(steps, "; "));
 }
 
 std::string show_gain(const Difference& difference) {
@@ -254,7 +207,7 @@ void add_readings(const BenchmarkSummary& benchmark, Verdicts& verdicts) {
   }
 }
 
-std::string preamble(const Summary& summary, bool oversubscribed) {
+std::string preamble(const Summary& summary, const Cases& judged) {
   const MappingRecord& mapping = summary.context.mapping;
   std::vector<std::string> facts;
   if (mapping.machine.cores < mapping.machine.all_cores)
@@ -263,8 +216,11 @@ std::string preamble(const Summary& summary, bool oversubscribed) {
   if (mapping.machine.nodes < mapping.machine.all_nodes)
     facts.push_back(fmt::format("Granted {} of {} memory nodes.", mapping.machine.nodes,
                                 mapping.machine.all_nodes));
+  if (!judged.empty() && !judged.front()->tag("part").empty())
+    facts.push_back(fmt::format("The applications ran on {}.", judged.front()->tag("part")));
   if (!summary.complete) facts.emplace_back("The run is unfinished.");
-  if (oversubscribed)
+  if (std::any_of(judged.begin(), judged.end(),
+                  [](auto* one) { return one->fidelity == "oversubscribed"; }))
     facts.emplace_back(
         "Threads shared CPUs (oversubscribed), so these times say little about a machine with "
         "enough of them.");
@@ -284,7 +240,7 @@ Verdict judge(const Contest& contest, const Context& context) {
 
 Verdicts judge(const Summary& summary) {
   Verdicts verdicts;
-  bool oversubscribed = false;
+  Cases judged;
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     add_readings(benchmark, verdicts);
     for (const Contest& contest : contests(benchmark)) {
@@ -294,11 +250,11 @@ Verdicts judge(const Summary& summary) {
       if (!verdict.how.empty() &&
           std::count(verdicts.how.begin(), verdicts.how.end(), verdict.how) == 0)
         verdicts.how.push_back(verdict.how);
-      for (const CaseSummary* one : contest.ranking.measured())
-        oversubscribed = oversubscribed || one->fidelity == "oversubscribed";
+      judged.insert(judged.end(), contest.ranking.measured().begin(),
+                    contest.ranking.measured().end());
     }
   }
-  verdicts.preamble = preamble(summary, oversubscribed);
+  verdicts.preamble = preamble(summary, judged);
   return verdicts;
 }
 

@@ -5,6 +5,13 @@ root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 # Where scripts/setup puts conda-forge's packages for a user without root.
 conda_prefix=${NUMAGAUGE_CONDA_PREFIX:-$root/build-env}
 
+# Debian's names for the libraries that every build needs.
+# shellcheck disable=SC2034 # the scripts use it
+libraries=(
+  libhwloc-dev libnuma-dev libbenchmark-dev libhwy-dev libcli11-dev libfmt-dev libtomlplusplus-dev
+  nlohmann-json3-dev libpng-dev libtiff-dev libjpeg-dev zlib1g-dev
+)
+
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 2; }
 

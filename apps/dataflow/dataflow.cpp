@@ -87,10 +87,7 @@ class Pipeline {
     for (std::size_t at = 0; at < 64 * stream_.blocks; ++at) {
       if (received_ != stream_.blocks ||
           !(std::abs(output_[at / 64][at % 64] - stream_.reference[at / 64][at % 64]) <= 1)) {
-        throw Invalid(
-            "sample {} differs from the serial IDCT; test the memory, and if it is sound, report a "
-            "bug",
-            at);
+        throw WrongOutput("sample {} differs from the serial IDCT", at);
       }
     }
   }

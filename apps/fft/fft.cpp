@@ -153,9 +153,7 @@ class FftPasses : public Passes {
       const auto* found = stage().data.unit<const Complex>(kOutput, unit, cluster);
       for (std::size_t k = 0, at = unit * problem_.columns; k < problem_.columns; ++k, ++at) {
         if (!(std::norm(found[k] - problem_.reference[at]) < tolerance * tolerance))
-          throw Invalid(
-              "point {} differs from FFTW's; test the memory, and if it is sound, report a bug",
-              at);
+          throw WrongOutput("point {} differs from FFTW's", at);
       }
     });
   }

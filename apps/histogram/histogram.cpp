@@ -98,9 +98,7 @@ class HistogramPasses : public Passes {
 
   void verify(Trial& /*trial*/) override {
     if (counts_ != problem_.reference)
-      throw Invalid(
-          "the histogram differs from the serial count; test the memory, and if it is sound, "
-          "report a bug");
+      throw WrongOutput("the histogram differs from the serial count");
   }
 
  private:

@@ -266,10 +266,8 @@ std::uint64_t Growth::check(std::size_t unit, const Mask& reference) const {
       const std::uint64_t wrong =
           found ^ (reference.run(origin[0], origin[1] + y, origin[2] + z) & low_bits(extent[0]));
       if (wrong != 0) {
-        throw Invalid(
-            "voxel {},{},{} differs from the serial flood fill; test the memory, and if it is "
-            "sound, report a bug",
-            origin[0] + std::countr_zero(wrong), origin[1] + y, origin[2] + z);
+        throw WrongOutput("voxel {},{},{} differs from the serial flood fill",
+                          origin[0] + std::countr_zero(wrong), origin[1] + y, origin[2] + z);
       }
       count += std::popcount(found);
     }

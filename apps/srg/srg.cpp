@@ -190,7 +190,10 @@ class Planner {
       return;
     }
     const std::vector<Size> sizes = request_.values(kSize);
-    for (const char body : input.value_or("ABC")) {
+    const bool one_body = !input && sizes.empty() && !planner_.has_time_for_more();
+    if (one_body)
+      plan_.note("to keep its time, quick grows only body A; 'numagauge run srg' grows all three");
+    for (const char body : input.value_or(one_body ? "A" : "ABC")) {
       for (const Size& size : sizes.empty() ? std::vector{Size{planner_.default_size(0.4)}} : sizes)
         add({body}, std::make_shared<Scan>(body, as_box(size)), sizes.empty());
     }

@@ -87,7 +87,7 @@ def test_stealing_lowers_the_imbalance_of_body_b():
     for queues in ["cluster", "cache"]:
         alone, stealing = summary.values("imbalance", queues=queues)
         assert 1 <= alone < 1.4
-        assert stealing < alone
+        assert stealing < alone / 2
     assert summary.values("items_cluster_3", placement="clustered") == [0, 0]
     assert min(summary.values("steals", placement="clustered-stealing")) > 0
     assert "items by cluster" in summary.output

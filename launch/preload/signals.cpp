@@ -141,7 +141,6 @@ void pass_on(int signal, siginfo_t* info, void* context) {
 
 // Once calls are no longer intercepted, this keeps the program's view of the two handlers.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
-// ones
 NUMAGAUGE_EXPORT int sigaction(int signal, const struct sigaction* action,
                                struct sigaction* old) noexcept {
   using namespace numagauge::preload;

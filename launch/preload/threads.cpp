@@ -79,7 +79,6 @@ bool start_helper(pthread_t* thread, void* (*routine)(void*)) {
 }  // namespace numagauge::preload
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
-// ones
 NUMAGAUGE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                     void* (*routine)(void*), void* argument) noexcept {
   using namespace numagauge::preload;
