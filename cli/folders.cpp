@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 
 #include "results/folder.hpp"
+#include "topology/affinity.hpp"
 
 namespace numagauge::cli {
 namespace {
@@ -44,10 +46,15 @@ Folders::Folders(const Arguments& arguments) {
 Summary Folders::load(std::size_t index) const { return summarise(load_run(paths.at(index))); }
 
 Fleet Folders::load_fleet() const {
+  // Parsing is nearly all of the time, so a few runs are read ahead; each takes memory meanwhile.
+  const std::size_t ahead = std::min<std::size_t>(granted_cpus().size() + 1, 4);
+  std::vector<std::future<Summary>> loads;
   Fleet fleet;
   for (std::size_t index = 0; index < paths.size(); ++index) {
+    while (loads.size() < std::min(paths.size(), index + ahead))
+      loads.push_back(std::async(&Folders::load, this, loads.size()));
     try {
-      fleet.add(load(index));
+      fleet.add(loads[index].get());
     } catch (const InputError& error) {
       if (paths.size() == 1 && parent.empty()) throw;
       fleet.add_absent(paths[index],

@@ -98,6 +98,17 @@ TEST(Traffic, CountsEachArrayOnceAndCoversTheWholeSet) {
   }
 }
 
+TEST(Traffic, ALargeSetIsWrittenWholeByManyThreads) {
+  const Mapping mapping = on_host("auto");
+  Keepsakes kept;
+  Trial trial("test", 1, kept, nullptr);
+  Traffic traffic(trial, mapping.machine(),
+                  {Operation::read, {{{mapping.node_of_bank(0), 1}}}, 101 * kMiB});
+  const microbench::Run all = traffic.own_slice(0).whole();
+  EXPECT_EQ(all.bytes, 101 * kMiB);
+  EXPECT_EQ(run_stream(Operation::read, all, true, 0), expected_sum(all));
+}
+
 class Windows : public testing::Test {
  protected:
   Mapping mapping_ = on_host("auto");

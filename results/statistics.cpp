@@ -37,7 +37,7 @@ std::vector<double> count_orderings(std::size_t n, std::size_t m) {
 }
 
 const std::vector<double>& u_distribution(std::size_t n, std::size_t m) {
-  static std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> known;
+  thread_local std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> known;
   auto& found = known[{n, m}];
   if (found.empty()) found = count_orderings(n, m);
   return found;

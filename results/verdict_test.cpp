@@ -105,6 +105,12 @@ TEST_F(Contested, TooFewRepetitionsIsNotNoDifference) {
   EXPECT_THAT(judge(summarise(run_)).preamble, testing::StartsWith("Granted 16 of 192 cores."));
 }
 
+TEST_F(Contested, AVerdictFromSomeClustersSaysSo) {
+  fill(4);
+  for (CaseInfo& one : run_.benchmarks[0].cases) one.tags["part"] = "4 of 64 clusters";
+  EXPECT_EQ(judge(summarise(run_)).preamble, "The applications ran on 4 of 64 clusters.");
+}
+
 TEST_F(Contested, OneInvalidRepetitionVoidsTheCase) {
   fill(4);
   run_.repetitions[12].status = Status::invalid;

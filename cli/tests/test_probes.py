@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 
 import pytest
 from conftest import (
@@ -9,6 +10,7 @@ from conftest import (
     ONCE,
     PROGRAM,
     Summary,
+    execute,
     in_guest,
     needs_corpus,
     needs_two_cpus,
@@ -144,3 +146,26 @@ def test_everything_plans_on_large_and_odd_machines(name):
     assert int(re.search(r"Estimate: .* about (\d+) s", numagauge("run", *machine).stdout)[1]) < 300
     for preset in ["full", "paper"]:
         numagauge("run", "--preset", preset, *machine)
+
+
+@pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="needs the package hwloc-nox")
+def test_2048_cpus_on_64_nodes():
+    shape = "pack:16 l3:4(size=96MB) [numa(memory=64GB)] l2:16(size=1MB) core:1 pu:2"
+    execute("lstopo-no-graphics", "--input", shape, "large.xml")
+    plan = ["run", "--dry-run", "--machine", "large.xml"]
+    quick = numagauge(*plan).stdout
+    assert int(re.search(r"Estimate: .* about (\d+) s", quick)[1]) < 300
+    assert "quick uses 8 of 64 clusters" in quick and "bind=close/threads=128/" in quick
+    named = numagauge(*plan, "srg").stdout
+    assert "srg: 12 cases" in named and named.count("threads=1024/") == 12
+    pairs = numagauge(*plan, "core-to-core", "--preset", "full").stdout
+    assert f"core-to-core: {256 * 255 // 2} cases" in pairs
+    cpus = ",".join(map(str, range(700)))
+    assert "more than 200000 cases" in refusal(*plan, "core-to-core", "--from", cpus, "--to", cpus)
+
+
+def test_256_threads_on_a_few_cpus_finish():
+    line = "bandwidth congestion channels wakeup blur srg --layout tsar --size 1MiB --threads 256"
+    few = "--cluster 0 --bank 0 --operation copy --pattern opposite --access iterative --input B"
+    summary = run(f"{line} {few}", preexec_fn=lambda: os.sched_setaffinity(0, CPUS[:2]))
+    assert summary.statuses() == {"ok"}

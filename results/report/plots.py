@@ -173,7 +173,7 @@ def curve(block: Block) -> Figure:
         axes.annotate(
             label,
             (point["x"], factor * point["y"]),
-            (-12, 14),
+            (24 if x == 0 else -12, 14),
             textcoords="offset points",
             ha="center",
             size=8,
