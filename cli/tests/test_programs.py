@@ -24,9 +24,8 @@ from conftest import (
 AWKWARD = BUILD / "launch/awkward"
 SERIAL = BUILD / "launch/serial_start"
 NEXT_TOUCH = [PROGRAM, "exec", "--placement", "auto-next-touch"]
-SCENES = (
-    "system-calls remapping own-protection signals stacks children waiting-call crash sent-crash"
-)
+SCENES = "system-calls remapping own-protection signals stacks children crash sent-crash"
+LATE_SCENES = ["waiting-call", "idle"]
 PYTHON = """
 import hashlib, threading
 data = bytearray(range(256)) * 40000
@@ -102,11 +101,11 @@ thread.start(), thread.join(), look()
 
 
 @needs_dispatch
-@pytest.mark.parametrize("scene", SCENES.split())
+@pytest.mark.parametrize("scene", SCENES.split() + LATE_SCENES)
 def test_behaviour_never_changes(scene):
     plain = execute(AWKWARD, scene, status=None)
     assert plain.returncode == (-signal.SIGSEGV if "crash" in scene else 0)
-    late = ["--arm-after", "0.2"] if scene == "waiting-call" else []
+    late = ["--arm-after", "0.2"] if scene in LATE_SCENES else []
     placed = execute(*NEXT_TOUCH, *late, "--", AWKWARD, scene, status=plain.returncode, timeout=60)
     assert placed.stdout == plain.stdout
     assert plain.returncode or scene == "children" or armed(placed.stderr) >= 31

@@ -192,8 +192,6 @@ bool try_to_arm() {
   // The kernel writes to a thread's control block at any time, and our own variables lie below it.
   const auto own_block = reinterpret_cast<Address>(pthread_self());
   const Address below = own_block - reinterpret_cast<Address>(&self);
-  // The timer's own stack.
-  if (self == nullptr) spare({reinterpret_cast<Address>(&quiet) - (32 << 10), own_block + 8192});
   for (std::size_t index = 0; index < threads_used; ++index) {
     const Thread& thread = threads[index];
     spare(thread.own_stack);
@@ -211,6 +209,8 @@ bool try_to_arm() {
 void* arm_later(void* /*unused*/) {
   pause_for(settings().arm_after);
   while (phase == Phase::idle) pause_for(1e-3);
+  // As it ends, libc has this thread write to the stacks of ended threads, which may be armed.
+  adopt_thread();
   for (int attempt = 0; !try_to_arm(); ++attempt) {
     if (attempt == 500) disarm("a thread stayed in a system call that cannot be followed");
     pause_for(0.02);

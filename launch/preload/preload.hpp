@@ -53,7 +53,7 @@ struct Settings {
 const Settings& settings();
 void pause_for(double seconds);
 
-// threads.cpp: a thread of our own, which takes no seat and no signal.
+// threads.cpp: a thread of our own, which takes no seat and starts with all signals blocked.
 bool start_helper(pthread_t* thread, void* (*routine)(void*));
 
 // maps.cpp: the heap, and private anonymous memory of 1 MiB and more. False if the process has

@@ -136,6 +136,11 @@ void waiting_call() {
   write(ends[1], memory + 20 * kMiB, 50) == 50 ? reader.join() : std::abort();
 }
 
+// For --arm-after: the stack of a thread that has ended is armed, and libc still has it in a list.
+void idle() {
+  for (int nap = 0; nap < 60; ++nap) usleep(10'000);
+}
+
 void many_calls() {
   for (int round = 0; round < 4; ++round) {
     const auto start = std::chrono::steady_clock::now();
@@ -158,6 +163,7 @@ int main(int argc, char** argv) {
       {"stacks", stacks},
       {"children", children},
       {"waiting-call", waiting_call},
+      {"idle", idle},
       {"many-calls", many_calls},
       {"crash", [] { say(mprotect(memory, kMiB, PROT_NONE) + peek(0)); }},
       {"sent-crash", [] { raise(SIGSEGV); }}};
