@@ -1,8 +1,17 @@
 #include "cli/command.hpp"
 
+#include <cerrno>
 #include <cstdio>
 
+#include "base/files.hpp"
+
 namespace numagauge::cli {
+
+namespace {
+
+std::string output_failure;
+
+}  // namespace
 
 std::vector<Command> commands() {
   return {run_command(),    list_command(), topo_command(),   doctor_command(), compare_command(),
@@ -17,8 +26,15 @@ Mapping mapping_from(const Arguments& arguments, const std::string& default_layo
 }
 
 void print(const std::string& text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (!written && errno != EPIPE) output_failure = errno_text();
+}
+
+void check_output() {
+  if (!output_failure.empty())
+    throw Error("cannot write the output: {}; free some space, or send it elsewhere",
+                output_failure);
 }
 
 void warn(const std::string& message) {

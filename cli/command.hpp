@@ -76,5 +76,7 @@ Mapping mapping_from(const Arguments& arguments, const std::string& default_layo
 // Unlike fmt::print, these do not throw when the reader of a pipe has gone.
 void print(const std::string& text);
 void warn(const std::string& message);
+// Throws Error if something that was printed is lost for another reason, such as a full disk.
+void check_output();
 
 }  // namespace numagauge::cli

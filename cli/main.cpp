@@ -102,7 +102,10 @@ int dispatch(std::vector<std::string> words) {
           named->name);
     arguments.operands = program;
   }
-  return named->run(arguments);
+  const int status = named->run(arguments);
+  // An unfinished run keeps the status that has it resumed.
+  if (status != kStoppedEarly) check_output();
+  return status;
 }
 
 }  // namespace

@@ -148,9 +148,15 @@ Bytes ApplicationPlanner::default_size(double overhead, Bytes multiple) {
 }
 
 Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload) {
-  const std::vector<Runtime> runtimes = request_.is(Preset::full) && work_ == WorkKind::discovered
-                                            ? every(kRuntimeNames)
-                                            : std::vector{Runtime::openmp};
+  std::vector runtimes{Runtime::openmp};
+  if (request_.is(Preset::full) && work_ == WorkKind::discovered) {
+    runtimes = every(kRuntimeNames);
+  } else if (!request_.given(kRuntime) &&
+             *std::max_element(threads_.begin(), threads_.end()) > openmp_thread_limit()) {
+    runtimes = {Runtime::pthreads};
+    plan_.note(
+        "OMP_THREAD_LIMIT allows too few threads, so it runs on pthreads; unset it for OpenMP");
+  }
   Sweep sweep =
       Sweep(own)
           .over(kRuntime, request_.values(kRuntime, runtimes))

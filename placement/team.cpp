@@ -8,6 +8,8 @@
 
 namespace numagauge {
 
+int openmp_thread_limit() { return omp_get_thread_limit(); }
+
 Team::Team(const Mapping& mapping, Seating seats, Runtime runtime)
     : mapping_(mapping),
       seats_(std::move(seats)),

@@ -16,6 +16,9 @@ namespace numagauge {
 enum class Runtime { openmp, pthreads };
 inline const Names<Runtime> kRuntimeNames{"runtime", {"openmp", "pthreads"}};
 
+// The most threads that OMP_THREAD_LIMIT lets a Team on OpenMP have.
+int openmp_thread_limit();
+
 class Team {
  public:
   using Job = std::function<void(int thread)>;

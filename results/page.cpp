@@ -92,7 +92,10 @@ class Page {
       chart(drawn, name);
       for (const char* second : {"slowdown", "numa_factor"}) {
         const bool listed = std::count(section.also.begin(), section.also.end(), second) > 0;
-        if (listed && one.unit(second) && one.kind != ChartKind::curve && one.x_values.size() > 1)
+        const bool telling = std::any_of(cases.begin(), cases.end(), [&](const CaseSummary* each) {
+          return each->median(second).value_or(1) != 1;
+        });
+        if (listed && telling && one.unit(second) && one.kind != ChartKind::curve)
           chart(chart_json(one, section, second), name);
       }
     }

@@ -1,6 +1,7 @@
 #include "results/readings.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "results/ranking.hpp"
 
@@ -102,11 +103,14 @@ class Reader {
       found.erase(memory + 1, found.end());
     }
     std::vector<std::string> parts;
+    std::set<std::string> named;
     for (const Level& level : found) {
       // The name comes from hwloc's caches: the one that the middle of the plateau fits in.
       const std::size_t start = &level == found.data() ? 0 : (&level - 1)->last + 1;
       const std::string name =
           beyond(level) ? "memory" : steps_[(start + level.last) / 2].source->tag("fits");
+      // A second run in one cache is the slope that leads out of it.
+      if (!named.insert(name).second) continue;
       mark(steps_[level.last], name);
       parts.push_back(
           fmt::format("{} {}{}", name, show(level.latency),

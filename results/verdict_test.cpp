@@ -160,6 +160,8 @@ std::string read_curve(Reading reading, const std::vector<double>& values) {
 TEST(Readings, FindWhatACurveShows) {
   EXPECT_EQ(read_curve(Reading::levels, {1, 1, 1, 2.5, 4, 4, 4, 30, 80, 90}),
             "levels found: L1 1.00 ns up to 4; L2 4.00 ns up to 64; memory 90.0 ns");
+  EXPECT_EQ(read_curve(Reading::levels, {1, 1, 1, 4, 4, 7, 8, 80, 90}),
+            "levels found: L1 1.00 ns up to 4; L2 4.00 ns up to 16; memory 90.0 ns");
   EXPECT_THAT(read_curve(Reading::saturation, {10, 20, 39, 40, 40}),
               HasSubstr("flattens at size=4"));
   EXPECT_THAT(read_curve(Reading::saturation, {10, 20, 40}), HasSubstr("still rises"));

@@ -11,7 +11,9 @@ import pytest
 from conftest import (
     CORPUS,
     CPUS,
+    ONCE,
     PROGRAM,
+    Summary,
     execute,
     needs_corpus,
     needs_two_cpus,
@@ -152,6 +154,17 @@ def test_too_few_openmp_threads_is_a_skip():
     summary = run(line, env={"OMP_THREAD_LIMIT": "1"})
     assert "OMP_THREAD_LIMIT" in summary.rows(runtime="openmp", status="skipped")[0]["reason"]
     assert summary.statuses(runtime="pthreads") == {"ok"}
+    usual = run(line.partition(" --runtime")[0], env={"OMP_THREAD_LIMIT": "1"})
+    assert usual.statuses(runtime="pthreads") == {"ok"} and "OMP_THREAD_LIMIT" in usual.output
+
+
+def test_a_reader_may_leave_but_a_full_disk_is_an_error():
+    line = f"{ONCE} blur --size 64x64"
+    execute("bash", "-o", "pipefail", "-c", f"{line} --out piped | true")
+    assert Summary("piped").statuses() == {"ok"}
+    errors = execute("bash", "-c", f"{line} --out full >/dev/full", status=1).stderr
+    assert "cannot write the output: No space" in errors
+    assert Summary("full").statuses() == {"ok"}
 
 
 @needs_two_cpus
