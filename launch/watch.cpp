@@ -32,6 +32,7 @@ void Watch::look_at(const std::string& process, Sample& sample) {
         static_cast<int>(fields.size() > 37 ? to_integer(fields[37]).value_or(-1) : -1);
     if (machine_.has_cpu(cpu)) {
       ++sample.threads[machine_.domain_of(cpu).nearest];
+      ++sample.thread_count;
       cpus_.insert(cpu);
     }
     for (const std::string& child :
@@ -50,7 +51,10 @@ int Watch::follow(Process& process) {
     const Stopwatch looking;
     Sample sample;
     look_at(std::to_string(process.id()), sample);
-    if (sample.size >= 0.9 * fullest_.size) fullest_ = sample;
+    // A serial end must not replace the picture of the parallel part.
+    const bool as_busy =
+        sample.size >= 0.9 * fullest_.size && sample.thread_count >= fullest_.thread_count;
+    if (as_busy || sample.size > 1.1 * fullest_.size) fullest_ = sample;
     pause = std::max(std::min(2 * pause, 1.0), 100 * looking.seconds());
   }
 }

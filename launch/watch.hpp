@@ -15,7 +15,8 @@ class Watch {
 
   // Until the process ends; returns its wait status.
   int follow(Process& process);
-  // From the last sample at about its full size. A very short program leaves none.
+  // From the last sample at about its full size, and with the most threads. A very short program
+  // leaves none.
   void report(Trial& trial) const;
 
  private:
@@ -23,6 +24,7 @@ class Watch {
     std::map<int, double> bytes;    // by node
     std::map<int, double> threads;  // by node
     double size = 0;
+    int thread_count = 0;
   };
   void look_at(const std::string& process, Sample& sample);
 

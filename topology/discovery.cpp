@@ -117,6 +117,19 @@ class Reader {
     }
   }
 
+  // In the order of their first CPUs, as lscpu counts them. hwloc's own order follows the
+  // distances.
+  int socket_number(hwloc_obj_t package) const {
+    const auto first_cpu = [](hwloc_obj_t object) {
+      return std::pair(static_cast<unsigned>(hwloc_bitmap_first(object->cpuset)),
+                       object->logical_index);
+    };
+    const std::vector<hwloc_obj_t> all = objects(topology_, HWLOC_OBJ_PACKAGE);
+    return static_cast<int>(std::count_if(all.begin(), all.end(), [&](hwloc_obj_t other) {
+      return first_cpu(other) < first_cpu(package);
+    }));
+  }
+
   void read_cpus() {
     std::map<hwloc_obj_t, int> core_numbers;
     std::map<int, int> siblings;
@@ -128,7 +141,7 @@ class Reader {
       if (!holds(cpus_.get(), cpu.id)) continue;
       cpu.sibling = siblings[cpu.core]++;
       if (hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, pu)) {
-        cpu.package = static_cast<int>(package->logical_index);
+        cpu.package = socket_number(package);
         const char* model = hwloc_obj_get_info_by_name(package, "CPUModel");
         if (model != nullptr) machine_.model = trim(model);
       }
@@ -174,7 +187,7 @@ class Reader {
       if (node.kind.empty()) node.kind = has_cpus ? "DRAM" : "unknown";
       if (hwloc_obj_t package =
               hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, object)) {
-        node.package = static_cast<int>(package->logical_index);
+        node.package = socket_number(package);
       }
       machine_.nodes.push_back(node);
     }

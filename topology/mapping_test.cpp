@@ -152,5 +152,13 @@ TEST(Corpus, OddMachines) {
   EXPECT_LT(turin.host_distance(1, 3), turin.host_distance(1, 2));
 }
 
+TEST(Machine, SocketsAreNumberedByTheirFirstCpu) {
+  const Machine machine = Machine::synthetic("group:2 pack:2 [numa] pu:1(indexes=0,2,1,3)");
+  for (int cpu = 0; cpu < 4; ++cpu) {
+    EXPECT_EQ(machine.cpu(cpu).package, cpu);
+    EXPECT_EQ(machine.node(machine.domain_of(cpu).nearest).package, cpu);
+  }
+}
+
 }  // namespace
 }  // namespace numagauge

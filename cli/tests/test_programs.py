@@ -188,6 +188,19 @@ def test_advise_ranks_by_the_programs_figure_and_a_failure_never_wins():
     assert Path("out/report.html").exists()
 
 
+def test_advise_shows_the_parallel_part_and_not_a_serial_end():
+    script = """
+import threading, time
+data = bytes(range(256)) * 200000
+threads = [threading.Thread(target=time.sleep, args=(1.2,)) for _ in range(3)]
+[t.start() for t in threads], [t.join() for t in threads], time.sleep(1.2)
+"""
+    line = "advise --placement as-is --repetitions 1 --no-report --out out --"
+    numagauge(*line.split(), sys.executable, "-c", script)
+    rows = [row for row in Summary("out").all if row["metric"].startswith("threads_node_")]
+    assert sum(float(row["median"]) for row in rows) == 4
+
+
 @pytest.fixture(scope="module", params=["linux-image-amd64", "linux-image-6.12-amd64"])
 def guest(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")

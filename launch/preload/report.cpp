@@ -14,6 +14,9 @@ long own_process = 0;
 
 double mebibytes(Address bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
+// It would be printed as 0.0.
+bool is_nothing(Address bytes) { return mebibytes(bytes) < 0.05; }
+
 const char* why_nothing() {
   if (phase == Phase::idle)
     return "it started no thread (its children, if any, report for themselves)";
@@ -40,13 +43,13 @@ void report() {
   };
   add("numagauge: auto-next-touch in %.100s: armed %.1f MiB, moved %.1f MiB",
       program_invocation_short_name, mebibytes(tally.armed), mebibytes(tally.moved));
-  if (tally.armed == 0) {
+  if (is_nothing(tally.armed)) {
     add("; warning: nothing was armed, since %s", why_nothing());
   } else if (tally.ended_by != nullptr && tally.touched < tally.armed / 10 * 9) {
     add("; disarmed after %.1f MiB were touched, since %s", mebibytes(tally.touched),
         tally.ended_by.load());
     if (tally.ending_call >= 0) add(" (number %ld)", tally.ending_call.load());
-  } else if (tally.moved == 0) {
+  } else if (is_nothing(tally.moved)) {
     add("; warning: %s",
         "nothing moved, since every page was already on the node of the thread that touched it");
   }
