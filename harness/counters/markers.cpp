@@ -21,6 +21,8 @@ void mark(Team& team, const std::string& name, bool start) {
   static const pid_t owner = [] {
     if (!environment("LIKWID_FILEPATH")) return pid_t{0};
     likwid_markerInit();
+    // Left to likwid, this second of calibration would fall into the first region.
+    timer_init();
     std::atexit(likwid_markerClose);
     return getpid();
   }();
@@ -29,6 +31,11 @@ void mark(Team& team, const std::string& name, bool start) {
   std::set<int> cpus;
   std::vector<bool> speaks;
   for (const Seat& seat : team.seats()) speaks.push_back(cpus.insert(seat.cpu).second);
+  // A thread's first use of a region is slow, and the others' regions would count the wait.
+  if (start)
+    team.run([&](int thread) {
+      if (speaks[thread]) likwid_markerRegisterRegion(region.c_str());
+    });
   team.run([&](int thread) {
     if (speaks[thread])
       (start ? likwid_markerStartRegion : likwid_markerStopRegion)(region.c_str());
