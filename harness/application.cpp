@@ -41,13 +41,13 @@ PageKind usual_pages(const DataSpec& data, const Mapping& mapping) {
   return large && !huge_page_refusal() ? PageKind::huge : PageKind::base;
 }
 
-double guess_seconds(const ApplicationCase& one) {
+double guess_seconds(const ApplicationCase& one, const Demand& demand) {
   const auto gigabytes = static_cast<double>(one.workload->data.bytes()) / 1e9;
   const double cores = one.mapping.machine().count_cores(cpus_of(one.seats));
   // One bank's controller, not the cores, limits a pass and a parallel start on a large machine.
   const double pass = std::max(one.workload->serial_seconds / cores, gigabytes / 60);
   const PagePolicy& pages = one.placement.pages;
-  const double start = static_cast<double>(total(one.demand())) / 1e9 /
+  const double start = static_cast<double>(total(demand)) / 1e9 /
                        (pages.serial_start ? 3 : std::min(3 * cores, 30.0));
   const double moving = pages.motion == PagePolicy::Motion::next_touch ? gigabytes / 4 : 0;
   const double settling = pages.motion == PagePolicy::Motion::balancer ? 15 : 0;
@@ -122,12 +122,15 @@ void ApplicationPlanner::keep_time() {
                            plan_.info.name));
 }
 
+int ApplicationPlanner::most_threads() const {
+  return *std::max_element(threads_.begin(), threads_.end());
+}
+
 Bytes ApplicationPlanner::memory_sized_set() const {
   const Mapping& mapping = request_.mapping;
   const bool close = bindings_ == std::vector{Binding::close};
   return memory_sized(mapping.machine(),
-                      mapping.seat(*std::max_element(threads_.begin(), threads_.end()),
-                                   close ? Binding::close : Binding::spread));
+                      mapping.seat(most_threads(), close ? Binding::close : Binding::spread));
 }
 
 bool ApplicationPlanner::has_time_for_more() const {
@@ -151,8 +154,7 @@ Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload
   std::vector runtimes{Runtime::openmp};
   if (request_.is(Preset::full) && work_ == WorkKind::discovered) {
     runtimes = every(kRuntimeNames);
-  } else if (!request_.given(kRuntime) &&
-             *std::max_element(threads_.begin(), threads_.end()) > openmp_thread_limit()) {
+  } else if (!request_.given(kRuntime) && most_threads() > openmp_thread_limit()) {
     runtimes = {Runtime::pthreads};
     plan_.note(
         "OMP_THREAD_LIMIT allows too few threads, so it runs on pthreads; unset it for OpenMP");
@@ -197,8 +199,8 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
                         workload->data.bytes());
   one.run = [setup](Trial& trial) { run_application(setup, trial); };
   one.prepare = workload->prepare;
-  one.seconds = guess_seconds(setup);
   one.demand = setup.demand();
+  one.seconds = guess_seconds(setup, one.demand);
   one.demand[kNowhere] += workload->other_bytes;
   // The kernel's allocations are recorded for every node that is listed, and pages may move to any.
   for (const int node : mapping.near_nodes()) one.demand[node] += 0;
@@ -227,8 +229,7 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
     const std::string alone = point.with(kThreads, 1).name();
     one.ratios = {{"speedup", "time", alone, true},
                   {"efficiency", "time", alone, true, 1.0 / point[kThreads]}};
-    if (section().title == "scaling" &&
-        point[kThreads] < *std::max_element(threads_.begin(), threads_.end()))
+    if (section().title == "scaling" && point[kThreads] < most_threads())
       one.tags["verdict"] = "no";
   }
 }

@@ -88,6 +88,7 @@ class ApplicationPlanner {
 
  private:
   void keep_time();
+  int most_threads() const;
   Bytes memory_sized_set() const;
   Sweep common_axes(const Point& own, const Workload& workload);
   void add_case(const Point& point, const Seating& seats,

@@ -7,6 +7,12 @@
 
 namespace numagauge {
 
+double Watch::Sample::thread_count() const {
+  double sum = 0;
+  for (const auto& [node, count] : threads) sum += count;
+  return sum;
+}
+
 void Watch::look_at(const std::string& process, Sample& sample) {
   for (const std::string& line :
        split(read_setting("/proc/" + process + "/numa_maps").value_or(""), '\n')) {
@@ -32,7 +38,6 @@ void Watch::look_at(const std::string& process, Sample& sample) {
         static_cast<int>(fields.size() > 37 ? to_integer(fields[37]).value_or(-1) : -1);
     if (machine_.has_cpu(cpu)) {
       ++sample.threads[machine_.domain_of(cpu).nearest];
-      ++sample.thread_count;
       cpus_.insert(cpu);
     }
     for (const std::string& child :
@@ -53,7 +58,7 @@ int Watch::follow(Process& process) {
     look_at(std::to_string(process.id()), sample);
     // A serial end must not replace the picture of the parallel part.
     const bool as_busy =
-        sample.size >= 0.9 * fullest_.size && sample.thread_count >= fullest_.thread_count;
+        sample.size >= 0.9 * fullest_.size && sample.thread_count() >= fullest_.thread_count();
     if (as_busy || sample.size > 1.1 * fullest_.size) fullest_ = sample;
     pause = std::max(std::min(2 * pause, 1.0), 100 * looking.seconds());
   }

@@ -24,7 +24,8 @@ class Watch {
     std::map<int, double> bytes;    // by node
     std::map<int, double> threads;  // by node
     double size = 0;
-    int thread_count = 0;
+
+    double thread_count() const;
   };
   void look_at(const std::string& process, Sample& sample);
 

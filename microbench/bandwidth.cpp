@@ -156,11 +156,7 @@ class Planner : Probe {
       if (std::binary_search(near.begin(), near.end(), node.id) || node.kind == "DRAM" ||
           node.kind == "GPU")
         continue;
-      const std::vector<int> clusters = ids_below(mapping.clusters());
-      found.try_emplace(node.kind, bank,
-                        *std::min_element(clusters.begin(), clusters.end(), [&](int a, int b) {
-                          return mapping.host_distance(a, bank) < mapping.host_distance(b, bank);
-                        }));
+      found.try_emplace(node.kind, bank, cluster_beside(bank));
     }
     return found;
   }

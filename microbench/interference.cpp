@@ -92,11 +92,11 @@ class Planner : Probe {
     std::vector<Scope> scopes{Scope::sizes, Scope::neighbours, Scope::budget};
     if (request.is(Preset::paper)) scopes = {Scope::sizes};
     if (request.given(kBudget)) scopes = {Scope::budget};
-    if (largest_ > kLongestAscent && !request.room.refusal({{node_, largest_}}))
-      throw InputError("interference takes a --size of at most {}", exact_size(kLongestAscent));
     if (const auto refusal = request.room.refusal({{node_, largest_}}))
       throw InputError("--size {} does not fit the victim's bank: {}; choose a smaller size",
                        exact_size(largest_), *refusal);
+    if (largest_ > kLongestAscent)
+      throw InputError("interference takes a --size of at most {}", exact_size(kLongestAscent));
     for (const Scope scope : request.values(kScope, scopes)) {
       const std::vector<Scenario> usual =
           scope == Scope::sizes ? every(kScenarioNames) : std::vector{Scenario::a2};

@@ -86,14 +86,10 @@ void plan_migration(Request& request, Plan& plan) {
                           .over(kMethod, request.values(kMethod, every(kMethodNames)))
                           .over_each(kChunk, chunks);
   plan.section({.also = {"time_per_page"}, .x = "method", .series = "chunk"});
-  const std::vector<int> clusters = ids_below(mapping.clusters());
   for (const Point& point : sweep) {
     const int from = mapping.node_of_bank(point[kFrom]);
     const int to = mapping.node_of_bank(point[kTo]);
-    const Seating core =
-        probe.one_core(*std::min_element(clusters.begin(), clusters.end(), [&](int a, int b) {
-          return mapping.host_distance(a, point[kTo]) < mapping.host_distance(b, point[kTo]);
-        }));
+    const Seating core = probe.one_core(probe.cluster_beside(point[kTo]));
     Case& one = probe.add(point, core, {{from, point[kSize]}, {to, point[kSize]}},
                           static_cast<double>(point[kSize]) / 0.7e9);
     if (from == to)

@@ -49,6 +49,13 @@ double warming_seconds(Bytes size, const Machine& machine, const Seating& core) 
   return size >= 4 * reach ? 0 : static_cast<double>(std::min(size, reach)) * 2.5e-9;
 }
 
+int Probe::cluster_beside(int bank) const {
+  const std::vector<int> clusters = ids_below(mapping.clusters());
+  return *std::min_element(clusters.begin(), clusters.end(), [&](int a, int b) {
+    return mapping.host_distance(a, bank) < mapping.host_distance(b, bank);
+  });
+}
+
 std::vector<PageKind> Probe::pages(bool both) {
   // With 64 KiB base pages a huge one is 512 MiB, too coarse for a default.
   const bool huge = !huge_page_refusal() && page_size(PageKind::huge) <= 32 * kMiB;

@@ -50,6 +50,8 @@ class Probe {
 
   bool quick() const { return request.is(Preset::quick); }
   Seating one_core(int cluster) const { return {{mapping.cluster(cluster).cpus.front(), cluster}}; }
+  int cluster_beside(int bank) const;
+
   // Huge pages where the kernel allows them; `both` adds base pages.
   std::vector<PageKind> pages(bool both = false);
 

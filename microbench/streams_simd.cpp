@@ -16,7 +16,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr Bytes kLine = 64;
-// For read and copy from memory, as measured on Zen 5 with AVX-512 and on Zen 3 with AVX2.
+// For read and copy from memory. Four beat two on Zen 3 with AVX2; with AVX-512, two match
+// likwid-bench on Zen 5.
 constexpr std::size_t kMemoryStreams = HWY_TARGET == HWY_AVX3 ? 2 : 4;
 
 template <Operation Kind, bool Bypass, std::size_t Streams>

@@ -20,6 +20,16 @@ Run part_of(const Run& run, Bytes offset, Bytes length) {
   return part;
 }
 
+void fill_sources(Arena& arena, Operation operation) {
+  const Run all = Slice(arena, operation, 0, 1).whole();
+  const auto fill = [operation](std::span<std::byte> piece, Bytes offset) {
+    fill_stream(operation, piece, offset);
+  };
+  for (std::size_t array = 0; array < arrays_of(operation); ++array) {
+    if (is_source(operation, array)) arena.in_pieces({all.arrays[array], all.bytes}, fill);
+  }
+}
+
 }  // namespace
 
 std::map<NodeWeights, Bytes> TrafficSpec::arena_sizes() const {
@@ -70,16 +80,7 @@ Traffic::Traffic(Trial& trial, const Machine& machine, TrafficSpec spec)
   for (const auto& [nodes, size] : spec_.arena_sizes()) {
     arenas_[nodes] =
         Arena::kept(trial, machine, kOperationNames(operation), {nodes, size, spec_.pages},
-                    [operation](Arena& arena) {
-                      const Run all = Slice(arena, operation, 0, 1).whole();
-                      for (std::size_t array = 0; array < arrays_of(operation); ++array) {
-                        if (!is_source(operation, array)) continue;
-                        arena.in_pieces({all.arrays[array], all.bytes},
-                                        [operation](std::span<std::byte> piece, Bytes offset) {
-                                          fill_stream(operation, piece, offset);
-                                        });
-                      }
-                    });
+                    [operation](Arena& arena) { fill_sources(arena, operation); });
     arenas_[nodes]->check();
   }
   std::map<NodeWeights, std::size_t> users;

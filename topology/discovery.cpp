@@ -62,6 +62,7 @@ class Reader {
   Machine read() {
     if (machine_.is_host) restrict_to_process();
     find_homes();
+    number_sockets();
     read_cpus();
     read_caches();
     read_nodes();
@@ -119,15 +120,14 @@ class Reader {
 
   // In the order of their first CPUs, as lscpu counts them. hwloc's own order follows the
   // distances.
-  int socket_number(hwloc_obj_t package) const {
-    const auto first_cpu = [](hwloc_obj_t object) {
-      return std::pair(static_cast<unsigned>(hwloc_bitmap_first(object->cpuset)),
-                       object->logical_index);
-    };
-    const std::vector<hwloc_obj_t> all = objects(topology_, HWLOC_OBJ_PACKAGE);
-    return static_cast<int>(std::count_if(all.begin(), all.end(), [&](hwloc_obj_t other) {
-      return first_cpu(other) < first_cpu(package);
-    }));
+  void number_sockets() {
+    std::vector<hwloc_obj_t> packages = objects(topology_, HWLOC_OBJ_PACKAGE);
+    // As unsigned, a package without CPUs comes last.
+    std::stable_sort(packages.begin(), packages.end(), [](hwloc_obj_t a, hwloc_obj_t b) {
+      return static_cast<unsigned>(hwloc_bitmap_first(a->cpuset)) <
+             static_cast<unsigned>(hwloc_bitmap_first(b->cpuset));
+    });
+    for (hwloc_obj_t package : packages) sockets_.emplace(package, sockets_.size());
   }
 
   void read_cpus() {
@@ -141,7 +141,7 @@ class Reader {
       if (!holds(cpus_.get(), cpu.id)) continue;
       cpu.sibling = siblings[cpu.core]++;
       if (hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, pu)) {
-        cpu.package = socket_number(package);
+        cpu.package = sockets_.at(package);
         const char* model = hwloc_obj_get_info_by_name(package, "CPUModel");
         if (model != nullptr) machine_.model = trim(model);
       }
@@ -187,7 +187,7 @@ class Reader {
       if (node.kind.empty()) node.kind = has_cpus ? "DRAM" : "unknown";
       if (hwloc_obj_t package =
               hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, object)) {
-        node.package = socket_number(package);
+        node.package = sockets_.at(package);
       }
       machine_.nodes.push_back(node);
     }
@@ -252,6 +252,7 @@ class Reader {
   Bitmap cpus_;
   Bitmap nodes_;
   std::map<int, int> home_;
+  std::map<hwloc_obj_t, int> sockets_;
   std::map<std::pair<int, int>, int> reported_;
   Machine machine_;
 };

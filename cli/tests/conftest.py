@@ -14,6 +14,10 @@ PROGRAM = BUILD / "numagauge"
 CORPUS = Path(os.environ.get("NUMAGAUGE_CORPUS", ROOT.parent / "shared/corpus"))
 SANDBOX = ROOT / "scripts/slurm-sandbox"
 CPUS = sorted(os.sched_getaffinity(0))
+# All but autonuma, which needs a second node.
+PLACEMENTS = (
+    "one-bank,serial-touch,interleave,first-touch,next-touch,replicate,clustered,clustered-stealing"
+)
 # For a shell script: one repetition, and no time spent on the page.
 ONCE = f"{shlex.quote(str(PROGRAM))} run --no-report --repetitions 1"
 

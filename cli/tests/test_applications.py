@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
-from conftest import ONCE, Summary, in_guest, numagauge, refusal, run
+from conftest import ONCE, PLACEMENTS, Summary, in_guest, numagauge, refusal, run
 from PIL import Image
 from scipy import ndimage
 
 FIVE = "fft epfilter histogram raytrace stencil"
-PLACEMENTS = (
-    "one-bank,serial-touch,interleave,first-touch,next-touch,replicate,clustered,clustered-stealing"
-)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from conftest import (
     CORPUS,
     CPUS,
     ONCE,
+    PLACEMENTS,
     PROGRAM,
     Summary,
     execute,
@@ -22,10 +23,6 @@ from conftest import (
     run,
 )
 from PIL import Image
-
-PLACEMENTS = (
-    "one-bank,serial-touch,interleave,first-touch,next-touch,replicate,clustered,clustered-stealing"
-)
 
 
 def blurred(pixels):
