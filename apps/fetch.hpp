@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/application.hpp"
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 
 namespace numagauge {
 

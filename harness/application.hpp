@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/benchmark.hpp"
-#include "placement/scheduler.hpp"
+#include "placement/work/scheduler.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/request.hpp"
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 
 namespace numagauge {
 

@@ -9,7 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "placement/kernel.hpp"
+#include "placement/pages/kernel.hpp"
 #include "results/codec.hpp"
 #include "topology/describe.hpp"
 

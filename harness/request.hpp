@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "harness/axis.hpp"
-#include "placement/room.hpp"
+#include "placement/pages/room.hpp"
 
 namespace numagauge {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/team.hpp"
+#include "placement/work/team.hpp"
 #include "results/records.hpp"
 
 namespace numagauge {

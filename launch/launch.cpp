@@ -12,7 +12,7 @@
 
 #include "base/files.hpp"
 #include "launch/program.hpp"
-#include "placement/kernel.hpp"
+#include "placement/pages/kernel.hpp"
 #include "placement/policy.hpp"
 
 namespace numagauge {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "base/stop.hpp"
-#include "placement/room.hpp"
+#include "placement/pages/room.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::microbench {

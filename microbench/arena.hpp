@@ -6,8 +6,8 @@
 #include <string>
 
 #include "harness/trial.hpp"
-#include "placement/census.hpp"
-#include "placement/room.hpp"
+#include "placement/pages/census.hpp"
+#include "placement/pages/room.hpp"
 
 namespace numagauge::microbench {
 

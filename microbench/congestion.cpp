@@ -4,7 +4,7 @@
 
 #include "microbench/probe.hpp"
 #include "microbench/traffic.hpp"
-#include "placement/partition.hpp"
+#include "placement/work/partition.hpp"
 #include "topology/patterns.hpp"
 
 namespace numagauge::microbench {

@@ -3,7 +3,7 @@
 
 #include "microbench/arena.hpp"
 #include "microbench/probe.hpp"
-#include "placement/next_touch.hpp"
+#include "placement/pages/next_touch.hpp"
 
 namespace numagauge::microbench {
 namespace {

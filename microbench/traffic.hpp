@@ -8,7 +8,7 @@
 #include "microbench/arena.hpp"
 #include "microbench/streams.hpp"
 #include "microbench/window.hpp"
-#include "placement/room.hpp"
+#include "placement/pages/room.hpp"
 
 namespace numagauge::microbench {
 

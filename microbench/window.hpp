@@ -8,7 +8,7 @@
 #include <functional>
 #include <vector>
 
-#include "placement/team.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge::microbench {
 

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "placement/census.hpp"
-#include "placement/next_touch.hpp"
-#include "placement/partition.hpp"
+#include "placement/pages/census.hpp"
+#include "placement/pages/next_touch.hpp"
+#include "placement/pages/room.hpp"
 #include "placement/policy.hpp"
-#include "placement/room.hpp"
-#include "placement/team.hpp"
+#include "placement/work/partition.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 #include "topology/affinity.hpp"
 #include "topology/testing.hpp"
 

@@ -1,6 +1,6 @@
 #include "placement/fifo.hpp"
 
-#include "placement/census.hpp"
+#include "placement/pages/census.hpp"
 
 namespace numagauge {
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "placement/channels.hpp"
-#include "placement/team.hpp"
+#include "placement/channels/channels.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "placement/team.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "placement/policies/policies.hpp"
+#include "placement/pages/policies/policies.hpp"
 
 namespace numagauge {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "placement/channels.hpp"
-#include "placement/partition.hpp"
+#include "placement/channels/channels.hpp"
+#include "placement/work/partition.hpp"
 
 namespace numagauge {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "placement/buffer.hpp"
-#include "placement/team.hpp"
+#include "placement/pages/buffer.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 
 #include "apps/testing.hpp"
 #include "base/random.hpp"
-#include "placement/buffer.hpp"
+#include "placement/pages/buffer.hpp"
 
 namespace numagauge::blur {
 namespace {

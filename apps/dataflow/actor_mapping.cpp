@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "placement/buffer.hpp"
+#include "placement/pages/buffer.hpp"
 #include "placement/ping_pong.hpp"
 
 namespace numagauge::dataflow {

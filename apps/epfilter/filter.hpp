@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "apps/io/image.hpp"
-#include "placement/partition.hpp"
+#include "placement/work/partition.hpp"
 
 namespace numagauge::epfilter {
 

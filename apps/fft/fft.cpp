@@ -8,7 +8,7 @@
 #include "apps/fft/moves.hpp"
 #include "base/random.hpp"
 #include "harness/application.hpp"
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 
 #ifdef NUMAGAUGE_FFTW
 #include <fftw3.h>

@@ -5,7 +5,7 @@
 
 #include "apps/picture.hpp"
 #include "base/stop.hpp"
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 
 namespace numagauge::histogram {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "apps/srg/scan.hpp"
-#include "placement/partition.hpp"
+#include "placement/work/partition.hpp"
 
 namespace numagauge::srg {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "placement/team.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

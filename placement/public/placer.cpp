@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "placement/public/numagauge/placement.hpp"
-#include "placement/scheduler.hpp"
+#include "placement/work/scheduler.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "placement/data.hpp"
-#include "placement/schedules/queues.hpp"
-#include "placement/team.hpp"
+#include "placement/work/schedules/queues.hpp"
+#include "placement/work/team.hpp"
 
 namespace numagauge {
 

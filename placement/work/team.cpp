@@ -1,9 +1,9 @@
-#include "placement/team.hpp"
+#include "placement/work/team.hpp"
 
 #include <omp.h>
 
 #include "base/files.hpp"
-#include "placement/next_touch.hpp"
+#include "placement/pages/next_touch.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {

@@ -1,4 +1,4 @@
-#include "placement/buffer.hpp"
+#include "placement/pages/buffer.hpp"
 
 #include <numa.h>
 #include <numaif.h>

@@ -3,8 +3,8 @@
 // first, so that its cores have work to share and thieves have something to take.
 #include <map>
 
-#include "placement/partition.hpp"
-#include "placement/schedules/queues.hpp"
+#include "placement/work/partition.hpp"
+#include "placement/work/schedules/queues.hpp"
 
 namespace numagauge {
 namespace {

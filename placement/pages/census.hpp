@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/buffer.hpp"
+#include "placement/pages/buffer.hpp"
 
 namespace numagauge {
 

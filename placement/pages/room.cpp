@@ -1,4 +1,4 @@
-#include "placement/room.hpp"
+#include "placement/pages/room.hpp"
 
 #include <sys/resource.h>
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "placement/waiting.hpp"
+#include "base/waiting.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

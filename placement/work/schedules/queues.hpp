@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "placement/buffer.hpp"
+#include "placement/pages/buffer.hpp"
 #include "placement/policy.hpp"
-#include "placement/schedules/ring.hpp"
+#include "placement/work/schedules/ring.hpp"
 
 namespace numagauge {
 

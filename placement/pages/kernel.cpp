@@ -1,4 +1,4 @@
-#include "placement/kernel.hpp"
+#include "placement/pages/kernel.hpp"
 
 #include <numaif.h>
 #include <sys/prctl.h>

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "placement/waiting.hpp"
+#include "base/waiting.hpp"
 
 namespace numagauge {
 

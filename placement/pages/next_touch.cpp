@@ -1,4 +1,4 @@
-#include "placement/next_touch.hpp"
+#include "placement/pages/next_touch.hpp"
 
 #include <sys/mman.h>
 
@@ -10,7 +10,7 @@
 #include <mutex>
 
 #include "base/files.hpp"
-#include "placement/waiting.hpp"
+#include "base/waiting.hpp"
 
 namespace numagauge {
 

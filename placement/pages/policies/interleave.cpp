@@ -1,4 +1,4 @@
-#include "placement/policies/policies.hpp"
+#include "placement/pages/policies/policies.hpp"
 
 namespace numagauge::policies {
 

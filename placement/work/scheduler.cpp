@@ -1,4 +1,4 @@
-#include "placement/scheduler.hpp"
+#include "placement/work/scheduler.hpp"
 
 #include <omp.h>
 

@@ -1,5 +1,5 @@
 // Policies in which the threads' own accesses decide where pages go.
-#include "placement/policies/policies.hpp"
+#include "placement/pages/policies/policies.hpp"
 
 namespace numagauge::policies {
 

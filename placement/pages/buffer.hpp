@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "placement/kernel.hpp"
+#include "placement/pages/kernel.hpp"
 
 namespace numagauge {
 

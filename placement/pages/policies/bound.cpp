@@ -1,7 +1,7 @@
 // Policies that bind each part to one bank.
 #include <algorithm>
 
-#include "placement/policies/policies.hpp"
+#include "placement/pages/policies/policies.hpp"
 
 namespace numagauge::policies {
 

@@ -1,11 +1,11 @@
-#include "placement/channels.hpp"
+#include "placement/channels/channels.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <set>
 
-#include "placement/next_touch.hpp"
+#include "placement/pages/next_touch.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {

@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "placement/buffer.hpp"
-#include "placement/waiting.hpp"
+#include "base/waiting.hpp"
+#include "placement/pages/buffer.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <span>
 
-#include "placement/kernel.hpp"
+#include "placement/pages/kernel.hpp"
 
 namespace numagauge {
 

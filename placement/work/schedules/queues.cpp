@@ -1,5 +1,5 @@
 // The queues' storage, and the schedules that know nothing of clusters.
-#include "placement/schedules/queues.hpp"
+#include "placement/work/schedules/queues.hpp"
 
 #include "base/random.hpp"
 

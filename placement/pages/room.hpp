@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "placement/census.hpp"
+#include "placement/pages/census.hpp"
 #include "topology/machine.hpp"
 
 namespace numagauge {

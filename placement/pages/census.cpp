@@ -1,4 +1,4 @@
-#include "placement/census.hpp"
+#include "placement/pages/census.hpp"
 
 #include <algorithm>
 

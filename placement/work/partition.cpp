@@ -1,4 +1,4 @@
-#include "placement/partition.hpp"
+#include "placement/work/partition.hpp"
 
 #include <algorithm>
 
