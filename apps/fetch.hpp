@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 #include "placement/channels/channels.hpp"
 
 namespace numagauge {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "apps/io/image.hpp"
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 
 namespace numagauge {
 

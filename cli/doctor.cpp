@@ -1,4 +1,4 @@
-#include "harness/doctor.hpp"
+#include "harness/host/doctor.hpp"
 
 #include "base/json.hpp"
 #include "cli/command.hpp"

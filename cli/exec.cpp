@@ -1,5 +1,5 @@
 #include "cli/program_options.hpp"
-#include "harness/axes.hpp"
+#include "harness/plan/axes.hpp"
 #include "launch/launch.hpp"
 #include "launch/program.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 
 namespace numagauge::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/stop.hpp"
 #include "cli/command.hpp"
-#include "harness/environment.hpp"
+#include "harness/host/environment.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::cli {

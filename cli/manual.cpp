@@ -1,7 +1,7 @@
 // The man page and the shell's completion, from the commands' own declarations.
 #include "cli/command.hpp"
-#include "harness/benchmark.hpp"
-#include "harness/environment.hpp"
+#include "harness/host/environment.hpp"
+#include "harness/plan/benchmark.hpp"
 #include "placement/policy.hpp"
 
 namespace numagauge::cli {

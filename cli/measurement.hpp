@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 
 namespace numagauge::cli {
 

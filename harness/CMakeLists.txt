@@ -1,5 +1,5 @@
 numagauge_folder(harness STATIC EXCLUDE likwid_helper USES placement results LIBRARIES benchmark::benchmark external::hwy)
-set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(host/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "NUMAGAUGE_VERSION=\"${PROJECT_VERSION}\";NUMAGAUGE_BUILD_TYPE=\"${CMAKE_BUILD_TYPE}\";NUMAGAUGE_SANITIZE=\"${NUMAGAUGE_SANITIZE}\"")
 
 if(TARGET external::likwid)
@@ -16,6 +16,6 @@ foreach(processor haswellEP broadwellEP)
 endforeach()
 
 if(NUMAGAUGE_LIKWID_MARKERS)
-  set_source_files_properties(counters/markers.cpp PROPERTIES COMPILE_DEFINITIONS NUMAGAUGE_LIKWID_MARKERS)
+  set_source_files_properties(run/markers.cpp PROPERTIES COMPILE_DEFINITIONS NUMAGAUGE_LIKWID_MARKERS)
   target_link_libraries(numagauge_harness PRIVATE external::likwid)
 endif()

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 
 namespace numagauge {
 

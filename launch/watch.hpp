@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/process.hpp"
-#include "harness/trial.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "harness/trial.hpp"
+#include "harness/run/trial.hpp"
 #include "placement/pages/census.hpp"
 #include "placement/pages/room.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 #include "microbench/arena.hpp"
 #include "microbench/streams.hpp"
 

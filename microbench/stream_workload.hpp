@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 #include "microbench/streams.hpp"
 
 namespace numagauge::microbench {

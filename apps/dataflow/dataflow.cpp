@@ -6,7 +6,7 @@
 #include "apps/dataflow/idct.hpp"
 #include "base/random.hpp"
 #include "base/stop.hpp"
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 #include "placement/fifo.hpp"
 
 namespace numagauge::dataflow {

@@ -7,7 +7,7 @@
 
 #include "apps/fft/moves.hpp"
 #include "base/random.hpp"
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 #include "placement/channels/channels.hpp"
 
 #ifdef NUMAGAUGE_FFTW

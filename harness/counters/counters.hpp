@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/counters/groups.hpp"
-#include "harness/rounds.hpp"
+#include "harness/run/rounds.hpp"
 
 namespace numagauge {
 

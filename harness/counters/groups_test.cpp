@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "harness/counters/markers.hpp"
+#include "harness/run/markers.hpp"
 #include "results/summary.hpp"
 #include "topology/testing.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/axes.hpp"
-#include "harness/trial.hpp"
+#include "harness/plan/axes.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge {
 

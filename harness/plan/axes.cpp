@@ -1,4 +1,4 @@
-#include "harness/axes.hpp"
+#include "harness/plan/axes.hpp"
 
 #include <fmt/ranges.h>
 

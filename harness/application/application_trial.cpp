@@ -1,4 +1,4 @@
-#include "harness/application_trial.hpp"
+#include "harness/application/application_trial.hpp"
 
 #include <cmath>
 

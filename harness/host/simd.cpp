@@ -1,4 +1,4 @@
-#include "harness/simd.hpp"
+#include "harness/host/simd.hpp"
 
 #include <hwy/targets.h>
 

@@ -1,4 +1,4 @@
-#include "harness/request.hpp"
+#include "harness/plan/request.hpp"
 
 namespace numagauge {
 

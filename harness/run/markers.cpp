@@ -1,4 +1,4 @@
-#include "harness/counters/markers.hpp"
+#include "harness/run/markers.hpp"
 
 #include <unistd.h>
 

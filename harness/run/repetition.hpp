@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 
 namespace numagauge {
 

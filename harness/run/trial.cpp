@@ -1,9 +1,9 @@
-#include "harness/trial.hpp"
+#include "harness/run/trial.hpp"
 
 #include <ctime>
 
 #include "base/clock.hpp"
-#include "harness/counters/markers.hpp"
+#include "harness/run/markers.hpp"
 
 namespace numagauge {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/axis.hpp"
+#include "harness/plan/axis.hpp"
 #include "placement/pages/room.hpp"
 
 namespace numagauge {

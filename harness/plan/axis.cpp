@@ -1,4 +1,4 @@
-#include "harness/axis.hpp"
+#include "harness/plan/axis.hpp"
 
 namespace numagauge {
 

@@ -1,12 +1,12 @@
-#include "harness/rounds.hpp"
+#include "harness/run/rounds.hpp"
 
 #include <set>
 #include <tuple>
 
 #include "base/random.hpp"
 #include "base/stop.hpp"
-#include "harness/progress.hpp"
-#include "harness/repetition.hpp"
+#include "harness/run/progress.hpp"
+#include "harness/run/repetition.hpp"
 
 namespace numagauge {
 namespace {

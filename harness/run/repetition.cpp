@@ -1,4 +1,4 @@
-#include "harness/repetition.hpp"
+#include "harness/run/repetition.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/stop.hpp"
-#include "harness/kernel_counts.hpp"
+#include "harness/run/kernel_counts.hpp"
 #include "results/codec.hpp"
 
 namespace numagauge {

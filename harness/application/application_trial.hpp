@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 
 namespace numagauge {
 

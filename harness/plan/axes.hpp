@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/request.hpp"
+#include "harness/plan/request.hpp"
 #include "placement/channels/channels.hpp"
 
 namespace numagauge {

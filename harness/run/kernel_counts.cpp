@@ -1,4 +1,4 @@
-#include "harness/kernel_counts.hpp"
+#include "harness/run/kernel_counts.hpp"
 
 #include <sys/resource.h>
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 #include "results/folder.hpp"
 
 namespace numagauge {

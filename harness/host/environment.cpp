@@ -1,4 +1,4 @@
-#include "harness/environment.hpp"
+#include "harness/host/environment.hpp"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,12 +1,12 @@
-#include "harness/doctor.hpp"
+#include "harness/host/doctor.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "harness/axes.hpp"
 #include "harness/counters/likwid.hpp"
-#include "harness/environment.hpp"
+#include "harness/host/environment.hpp"
+#include "harness/plan/axes.hpp"
 
 namespace numagauge {
 namespace {

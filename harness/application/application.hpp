@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 #include "placement/work/scheduler.hpp"
 
 namespace numagauge {

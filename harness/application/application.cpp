@@ -1,6 +1,6 @@
-#include "harness/application.hpp"
+#include "harness/application/application.hpp"
 
-#include "harness/application_trial.hpp"
+#include "harness/application/application_trial.hpp"
 
 namespace numagauge {
 namespace {

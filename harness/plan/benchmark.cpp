@@ -1,4 +1,4 @@
-#include "harness/benchmark.hpp"
+#include "harness/plan/benchmark.hpp"
 
 namespace numagauge {
 namespace {
