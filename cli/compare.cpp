@@ -3,9 +3,9 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "cli/folders.hpp"
-#include "results/acceptance.hpp"
-#include "results/changes.hpp"
-#include "results/terminal.hpp"
+#include "results/compare/acceptance.hpp"
+#include "results/compare/changes.hpp"
+#include "results/report/terminal.hpp"
 
 namespace numagauge::cli {
 namespace {

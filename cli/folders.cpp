@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <future>
 
-#include "results/folder.hpp"
+#include "results/records/folder.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::cli {

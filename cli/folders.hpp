@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "results/fleet.hpp"
+#include "results/compare/fleet.hpp"
 
 namespace numagauge::cli {
 

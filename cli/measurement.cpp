@@ -11,8 +11,8 @@
 #include "harness/host/environment.hpp"
 #include "harness/host/simd.hpp"
 #include "harness/run/rounds.hpp"
-#include "results/resume.hpp"
-#include "results/terminal.hpp"
+#include "results/records/resume.hpp"
+#include "results/report/terminal.hpp"
 #include "topology/describe.hpp"
 
 namespace numagauge::cli {

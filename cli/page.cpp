@@ -9,7 +9,7 @@
 #include "base/process.hpp"
 #include "base/stop.hpp"
 #include "cli/command.hpp"
-#include "results/page.hpp"
+#include "results/report/page.hpp"
 
 namespace numagauge::cli {
 namespace {

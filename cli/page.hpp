@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "results/summary.hpp"
+#include "results/analysis/summary.hpp"
 
 namespace numagauge::cli {
 

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "cli/folders.hpp"
 #include "cli/page.hpp"
-#include "results/page.hpp"
+#include "results/report/page.hpp"
 
 namespace numagauge::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/measurement.hpp"
-#include "results/folder.hpp"
+#include "results/records/folder.hpp"
 
 namespace numagauge::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "base/stop.hpp"
-#include "results/statistics.hpp"
+#include "results/analysis/statistics.hpp"
 
 namespace numagauge::microbench {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/random.hpp"
 #include "base/testing.hpp"
-#include "results/summary.hpp"
+#include "results/analysis/summary.hpp"
 
 namespace numagauge {
 

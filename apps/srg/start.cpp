@@ -6,7 +6,7 @@
 #include "apps/srg/scan.hpp"
 #include "base/error.hpp"
 #include "base/random.hpp"
-#include "results/statistics.hpp"
+#include "results/analysis/statistics.hpp"
 
 namespace numagauge::srg {
 namespace {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/stop.hpp"
-#include "results/summary.hpp"
+#include "results/analysis/summary.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/counters/likwid.hpp"
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 #include "topology/machine.hpp"
 
 namespace numagauge {

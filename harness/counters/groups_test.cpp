@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "harness/run/markers.hpp"
-#include "results/summary.hpp"
+#include "results/analysis/summary.hpp"
 #include "topology/testing.hpp"
 
 namespace numagauge {

@@ -10,7 +10,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "placement/pages/kernel.hpp"
-#include "results/codec.hpp"
+#include "results/records/codec.hpp"
 #include "topology/describe.hpp"
 
 namespace numagauge {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

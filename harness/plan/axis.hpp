@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

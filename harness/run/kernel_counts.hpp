@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 
 namespace numagauge {
 

@@ -15,7 +15,7 @@
 #include "base/process.hpp"
 #include "base/stop.hpp"
 #include "harness/run/kernel_counts.hpp"
-#include "results/codec.hpp"
+#include "results/records/codec.hpp"
 
 namespace numagauge {
 namespace {

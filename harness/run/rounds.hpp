@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
-#include "results/folder.hpp"
+#include "results/records/folder.hpp"
 
 namespace numagauge {
 

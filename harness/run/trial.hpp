@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "placement/work/team.hpp"
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 
 namespace numagauge {
 

@@ -1,0 +1,29 @@
+// Records to and from JSON text. The readers throw DamagedRun or, for a newer format, InputError.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "results/records/records.hpp"
+
+namespace numagauge {
+
+class DamagedRun : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// The journal: a line with the context and the plan, then a line for each repetition.
+std::string journal_header(const Run& run);
+std::string journal_line(const Repetition& repetition);
+Run parse_journal_header(std::string_view line);
+Repetition parse_journal_line(std::string_view line);
+
+// Google Benchmark's format, with our own records in its context.
+std::string results_json(const Run& run);
+Run parse_results_json(std::string_view text);
+
+std::string mapping_text(const MappingRecord& mapping);
+MappingRecord parse_mapping(std::string_view text);
+
+}  // namespace numagauge

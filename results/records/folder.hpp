@@ -1,0 +1,46 @@
+// The run folder on disk.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "results/records/records.hpp"
+
+namespace numagauge {
+
+// Whether the folder holds any file of a run.
+bool holds_run(const std::string& folder);
+// For reading. Throws InputError for a folder that is no run, is damaged or has a newer format.
+Run load_run(const std::string& folder);
+// The run that --resume would go on with, if the folder has one. Writes nothing.
+std::optional<Run> load_journal(const std::string& folder);
+
+// The one writer of a folder, for as long as it lives.
+class RunWriter {
+ public:
+  // Creates the folder and locks it. Unless `resume` is set, it must not hold a run.
+  RunWriter(const std::string& folder, bool resume);
+  // A name under runs/ that no other run has, already created.
+  static std::string fresh_folder(const std::string& host);
+
+  // Goes on with the journal's run if there is one, and otherwise starts `planned`.
+  void begin(Run planned, const std::string& machine_xml);
+  void append(Repetition repetition);
+  // Writes results.json and summary.csv.
+  void finish(bool complete);
+
+  const Run& run() const { return run_; }
+  void record_counters(CounterRecord counters) { run_.context.counters = std::move(counters); }
+
+ private:
+  void write_journal(const std::string& line);
+
+  Run run_;
+  Descriptor journal_;
+  std::size_t journal_size_ = 0;
+  Stopwatch since_sync_;
+};
+
+}  // namespace numagauge
