@@ -1,7 +1,7 @@
 // Bandwidth: payload bytes a second, as STREAM counts them.
-#include "microbench/probe.hpp"
-#include "microbench/stream_workload.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/probe.hpp"
+#include "microbench/support/stream_workload.hpp"
+#include "microbench/support/traffic.hpp"
 #include "topology/patterns.hpp"
 
 namespace numagauge::microbench {

@@ -1,7 +1,7 @@
 // The thesis's section 5.3: all cores fetch through channels, which are assigned in three ways. A
 // channel here is a lock or a helper thread that copies, not a DMA engine.
-#include "microbench/probe.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/probe.hpp"
+#include "microbench/support/traffic.hpp"
 
 namespace numagauge::microbench {
 namespace {

@@ -2,8 +2,8 @@
 // at once. What is lost between the two is congestion, in the interconnect or at the controller.
 #include <cstring>
 
-#include "microbench/probe.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/probe.hpp"
+#include "microbench/support/traffic.hpp"
 #include "placement/work/partition.hpp"
 #include "topology/patterns.hpp"
 

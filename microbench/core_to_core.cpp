@@ -1,7 +1,7 @@
 // Two cores pass a cache line back and forth; half of a round trip is one transfer.
 #include "base/random.hpp"
-#include "microbench/arena.hpp"
-#include "microbench/probe.hpp"
+#include "microbench/support/arena.hpp"
+#include "microbench/support/probe.hpp"
 #include "placement/ping_pong.hpp"
 
 namespace numagauge::microbench {

@@ -1,7 +1,7 @@
 // The interference paper's cases B and C: a device's traffic against a core's latency, cores'
 // traffic against the device's work, and both at once, to see whether the delays add up.
-#include "microbench/aggressors.hpp"
-#include "microbench/device.hpp"
+#include "microbench/device/device.hpp"
+#include "microbench/support/aggressors.hpp"
 
 namespace numagauge::microbench {
 namespace {

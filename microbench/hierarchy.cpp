@@ -1,7 +1,7 @@
 // Latency against the size of the working set, and the thesis's figure 5.3: the cost of a load
 // relative to the scratchpad's, by the share of loads that miss.
-#include "microbench/chain.hpp"
-#include "microbench/probe.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench {
 namespace {

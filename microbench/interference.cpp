@@ -1,6 +1,6 @@
 // The interference paper's cases A1 to A4: what other cores' traffic does to one core's latency.
 // Each repetition measures the victim alone and then disturbed, and their ratio is the slowdown.
-#include "microbench/aggressors.hpp"
+#include "microbench/support/aggressors.hpp"
 
 namespace numagauge::microbench {
 namespace {

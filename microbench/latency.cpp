@@ -1,6 +1,6 @@
 // Idle latency: nanoseconds a load, from one core of a cluster to memory on a bank.
-#include "microbench/chain.hpp"
-#include "microbench/probe.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench {
 namespace {

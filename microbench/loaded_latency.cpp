@@ -1,8 +1,8 @@
 // One core chases while all others stream, at steps from idle to peak. The curve is latency against
 // the bandwidth that was really reached.
-#include "microbench/chain.hpp"
-#include "microbench/probe.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/probe.hpp"
+#include "microbench/support/traffic.hpp"
 #include "topology/patterns.hpp"
 
 namespace numagauge::microbench {

@@ -1,8 +1,8 @@
 // What it costs to move pages from bank to bank, from a core beside the destination.
 #include <cstring>
 
-#include "microbench/arena.hpp"
-#include "microbench/probe.hpp"
+#include "microbench/support/arena.hpp"
+#include "microbench/support/probe.hpp"
 #include "placement/pages/next_touch.hpp"
 
 namespace numagauge::microbench {

@@ -1,6 +1,6 @@
 // Latency of a chase that ascends by a fixed stride. While the prefetcher follows, loads are cheap.
-#include "microbench/chain.hpp"
-#include "microbench/probe.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench {
 namespace {

@@ -1,7 +1,7 @@
 // What it costs to release waiting threads, and to pass a barrier, by the number of threads.
 #include "placement/wakeup.hpp"
 
-#include "microbench/probe.hpp"
+#include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench {
 namespace {

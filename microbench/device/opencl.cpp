@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "microbench/device.hpp"
-#include "microbench/streams.hpp"
+#include "microbench/device/device.hpp"
+#include "microbench/support/streams.hpp"
 
 namespace numagauge::microbench {
 namespace {

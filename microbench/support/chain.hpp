@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "microbench/arena.hpp"
+#include "microbench/support/arena.hpp"
 
 namespace numagauge::microbench {
 

@@ -1,4 +1,4 @@
-#include "microbench/probe.hpp"
+#include "microbench/support/probe.hpp"
 
 #include <numeric>
 

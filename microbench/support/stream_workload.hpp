@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/application/application.hpp"
-#include "microbench/streams.hpp"
+#include "microbench/support/streams.hpp"
 
 namespace numagauge::microbench {
 

@@ -1,4 +1,4 @@
-#include "microbench/arena.hpp"
+#include "microbench/support/arena.hpp"
 
 #include <fmt/ranges.h>
 

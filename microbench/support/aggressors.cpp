@@ -1,4 +1,4 @@
-#include "microbench/aggressors.hpp"
+#include "microbench/support/aggressors.hpp"
 
 namespace numagauge::microbench {
 

@@ -1,4 +1,4 @@
-#include "microbench/chain.hpp"
+#include "microbench/support/chain.hpp"
 
 #include <numeric>
 

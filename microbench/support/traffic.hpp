@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "microbench/arena.hpp"
-#include "microbench/streams.hpp"
-#include "microbench/window.hpp"
+#include "microbench/support/arena.hpp"
+#include "microbench/support/streams.hpp"
+#include "microbench/support/window.hpp"
 #include "placement/pages/room.hpp"
 
 namespace numagauge::microbench {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "microbench/arena.hpp"
+#include "microbench/support/arena.hpp"
 
 namespace numagauge::microbench {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
-#include "microbench/arena.hpp"
-#include "microbench/streams.hpp"
+#include "microbench/support/arena.hpp"
+#include "microbench/support/streams.hpp"
 
 namespace numagauge::microbench {
 

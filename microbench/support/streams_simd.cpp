@@ -1,9 +1,9 @@
 // A core's bandwidth is its misses in flight over their latency. A hardware prefetcher follows one
 // stream only so far ahead, and starts anew on each page, so a run goes as several streams at once.
-#include "microbench/streams.hpp"
+#include "microbench/support/streams.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "microbench/streams_simd.cpp"
+#define HWY_TARGET_INCLUDE "microbench/support/streams_simd.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/cache_control.h>

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "microbench/chain.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/traffic.hpp"
 #include "topology/testing.hpp"
 
 namespace numagauge::microbench {

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "microbench/chain.hpp"
-#include "microbench/probe.hpp"
-#include "microbench/traffic.hpp"
+#include "microbench/support/chain.hpp"
+#include "microbench/support/probe.hpp"
+#include "microbench/support/traffic.hpp"
 
 namespace numagauge::microbench {
 

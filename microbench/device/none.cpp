@@ -1,4 +1,4 @@
-#include "microbench/device.hpp"
+#include "microbench/device/device.hpp"
 
 namespace numagauge::microbench {
 

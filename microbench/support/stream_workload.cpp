@@ -1,4 +1,4 @@
-#include "microbench/stream_workload.hpp"
+#include "microbench/support/stream_workload.hpp"
 
 namespace numagauge::microbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "microbench/streams.hpp"
+#include "microbench/support/streams.hpp"
 
 #include <bit>
 

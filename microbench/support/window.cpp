@@ -1,4 +1,4 @@
-#include "microbench/window.hpp"
+#include "microbench/support/window.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "microbench/traffic.hpp"
+#include "microbench/support/traffic.hpp"
 
 #include <algorithm>
 
