@@ -1,5 +1,5 @@
 # An object library, so that the linker keeps each application's registration.
-numagauge_folder(apps OBJECT EXCLUDE "_fuzz\\.cpp$" USES harness
+numagauge_folder(apps OBJECT EXCLUDE "_fuzz\\.cpp$" USES harness probe_support
                  LIBRARIES external::hwy PNG::PNG TIFF::TIFF JPEG::JPEG ZLIB::ZLIB)
 
 if(TARGET external::fftw3)

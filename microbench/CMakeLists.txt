@@ -1,6 +1,9 @@
+add_subdirectory(support)
+
 # An object library, so that the linker keeps each probe's registration.
 if(TARGET external::OpenCL)
-  numagauge_folder(microbench OBJECT EXCLUDE device/none USES harness LIBRARIES external::hwy external::hwloc external::OpenCL OpenMP::OpenMP_CXX)
+  numagauge_folder(microbench OBJECT EXCLUDE "^support/|device/none" USES probe_support
+                   LIBRARIES external::hwloc external::OpenCL)
 else()
-  numagauge_folder(microbench OBJECT EXCLUDE device/opencl USES harness LIBRARIES external::hwy OpenMP::OpenMP_CXX)
+  numagauge_folder(microbench OBJECT EXCLUDE "^support/|device/opencl" USES probe_support)
 endif()

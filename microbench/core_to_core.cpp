@@ -1,8 +1,8 @@
 // Two cores pass a cache line back and forth; half of a round trip is one transfer.
 #include "base/random.hpp"
 #include "microbench/support/arena.hpp"
+#include "microbench/support/ping_pong.hpp"
 #include "microbench/support/probe.hpp"
-#include "placement/ping_pong.hpp"
 
 namespace numagauge::microbench {
 namespace {

@@ -1,5 +1,5 @@
 // What it costs to release waiting threads, and to pass a barrier, by the number of threads.
-#include "placement/wakeup.hpp"
+#include "microbench/support/wakeup.hpp"
 
 #include "microbench/support/probe.hpp"
 

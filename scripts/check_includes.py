@@ -11,7 +11,7 @@ for folder, below in [
     ("results", ["base"]),
     ("harness", ["placement", "results"]),
     ("microbench", ["harness"]),
-    ("apps", ["harness"]),
+    ("apps", ["microbench"]),
     ("launch", ["harness"]),
     ("cli", ["microbench", "apps", "launch"]),
 ]:

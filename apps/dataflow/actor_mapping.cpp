@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "microbench/support/ping_pong.hpp"
 #include "placement/pages/buffer.hpp"
-#include "placement/ping_pong.hpp"
 
 namespace numagauge::dataflow {
 namespace {

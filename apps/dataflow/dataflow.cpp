@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "apps/dataflow/actor_mapping.hpp"
+#include "apps/dataflow/fifo.hpp"
 #include "apps/dataflow/idct.hpp"
 #include "base/random.hpp"
 #include "base/stop.hpp"
 #include "harness/plan/benchmark.hpp"
-#include "placement/fifo.hpp"
 
 namespace numagauge::dataflow {
 namespace {

@@ -1,4 +1,4 @@
-#include "placement/ping_pong.hpp"
+#include "microbench/support/ping_pong.hpp"
 
 namespace numagauge {
 namespace {

@@ -1,4 +1,4 @@
-#include "placement/fifo.hpp"
+#include "apps/dataflow/fifo.hpp"
 
 #include "placement/pages/census.hpp"
 

@@ -1,4 +1,4 @@
-#include "placement/wakeup.hpp"
+#include "microbench/support/wakeup.hpp"
 
 #include <pthread.h>
 
