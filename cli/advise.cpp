@@ -1,7 +1,7 @@
 #include "cli/measurement.hpp"
 #include "cli/program_options.hpp"
-#include "launch/advice.hpp"
-#include "launch/program.hpp"
+#include "launch/advise/advice.hpp"
+#include "launch/exec/program.hpp"
 
 namespace numagauge::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/program_options.hpp"
 #include "harness/plan/axes.hpp"
-#include "launch/launch.hpp"
-#include "launch/program.hpp"
+#include "launch/exec/launch.hpp"
+#include "launch/exec/program.hpp"
 
 namespace numagauge::cli {
 namespace {

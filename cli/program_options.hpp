@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "launch/launch.hpp"
+#include "launch/exec/launch.hpp"
 
 namespace numagauge::cli {
 

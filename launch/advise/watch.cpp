@@ -1,4 +1,4 @@
-#include "launch/watch.hpp"
+#include "launch/advise/watch.hpp"
 
 #include <filesystem>
 

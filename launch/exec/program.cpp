@@ -1,4 +1,4 @@
-#include "launch/program.hpp"
+#include "launch/exec/program.hpp"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "launch/advice.hpp"
+#include "launch/advise/advice.hpp"
 
 #include <fcntl.h>
 
@@ -7,9 +7,9 @@
 #include <regex>
 
 #include "base/files.hpp"
-#include "launch/launch.hpp"
-#include "launch/program.hpp"
-#include "launch/watch.hpp"
+#include "launch/advise/watch.hpp"
+#include "launch/exec/launch.hpp"
+#include "launch/exec/program.hpp"
 
 namespace numagauge {
 namespace {

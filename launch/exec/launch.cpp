@@ -1,4 +1,4 @@
-#include "launch/launch.hpp"
+#include "launch/exec/launch.hpp"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "base/files.hpp"
-#include "launch/program.hpp"
+#include "launch/exec/program.hpp"
 #include "placement/pages/kernel.hpp"
 #include "placement/policy.hpp"
 
