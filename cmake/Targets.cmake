@@ -16,10 +16,20 @@ if(NUMAGAUGE_TESTS)
   include(GoogleTest)
 endif()
 
-# numagauge_folder(NAME TYPE [EXCLUDE regex] [USES ...] [LIBRARIES ...]) makes the target
+# Code that plans, reads and reports is never inside a timed part, and light optimisation halves
+# the time that it takes to compile. Everything else keeps the build type's level.
+function(numagauge_untimed target)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endfunction()
+
+function(numagauge_precompile target)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp ${ARGN})
+endfunction()
+
+# numagauge_folder(NAME TYPE [UNTIMED] [EXCLUDE regex] [USES ...] [LIBRARIES ...]) makes the target
 # numagauge_NAME from the folder's sources, and the program NAME_test from its *_test.cpp.
 function(numagauge_folder name type)
-  cmake_parse_arguments(arg "" "EXCLUDE" "USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "UNTIMED" "EXCLUDE" "USES;LIBRARIES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   if(arg_EXCLUDE)
     list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
@@ -30,6 +40,10 @@ function(numagauge_folder name type)
   list(TRANSFORM arg_USES PREPEND numagauge_)
   add_library(numagauge_${name} ${type} ${sources})
   target_link_libraries(numagauge_${name} PUBLIC numagauge_options ${arg_USES} PRIVATE ${arg_LIBRARIES})
+  numagauge_precompile(numagauge_${name})
+  if(arg_UNTIMED)
+    numagauge_untimed(numagauge_${name})
+  endif()
   if(NUMAGAUGE_TESTS AND tests)
     add_executable(${name}_test ${tests})
     target_link_libraries(${name}_test PRIVATE numagauge_${name} ${arg_LIBRARIES} GTest::gmock_main external::rapidcheck)
@@ -38,6 +52,10 @@ function(numagauge_folder name type)
     endif()
     # Unoptimised tests compile in half the time, and the code under test is optimised anyway.
     target_compile_options(${name}_test PRIVATE -O0)
+    list(LENGTH tests test_count)
+    if(test_count GREATER 2)
+      numagauge_precompile(${name}_test <gmock/gmock.h>)
+    endif()
     target_compile_definitions(${name}_test PRIVATE NUMAGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
   endif()

@@ -1,4 +1,4 @@
-numagauge_folder(harness STATIC EXCLUDE likwid_helper USES placement results LIBRARIES benchmark::benchmark external::hwy)
+numagauge_folder(harness STATIC UNTIMED EXCLUDE likwid_helper USES placement results LIBRARIES benchmark::benchmark external::hwy)
 set_source_files_properties(host/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "NUMAGAUGE_VERSION=\"${PROJECT_VERSION}\";NUMAGAUGE_BUILD_TYPE=\"${CMAKE_BUILD_TYPE}\";NUMAGAUGE_SANITIZE=\"${NUMAGAUGE_SANITIZE}\"")
 

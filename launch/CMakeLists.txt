@@ -1,4 +1,4 @@
-numagauge_folder(launch STATIC EXCLUDE "^(preload|samples)/" USES harness LIBRARIES external::numa)
+numagauge_folder(launch STATIC UNTIMED EXCLUDE "^(preload|samples)/" USES harness LIBRARIES external::numa)
 
 # It is loaded into other people's programs, so it depends on libc alone, exports only what it
 # interposes, and binds at once, since its signal handlers must not enter the dynamic linker.

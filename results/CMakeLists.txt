@@ -1,4 +1,4 @@
-numagauge_folder(results STATIC USES base)
+numagauge_folder(results STATIC UNTIMED USES base)
 numagauge_embed(numagauge_results published.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/published.toml)
 
 file(GLOB report_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} report/*.py report/*.jinja)
