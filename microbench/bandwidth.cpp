@@ -62,17 +62,17 @@ class Planner : Probe {
         flow = stream_for(team, loads, trial.window(seconds));
         return 1;
       });
-      trial.report("bandwidth", flow.gigabytes_per_second(), "GB/s");
+      trial.report(metric::kBandwidth, flow.gigabytes_per_second());
       const std::vector<int> found = traffic.finish();
       std::map<int, double> by_socket;
       for (std::size_t thread = 0; thread < seats.size(); ++thread)
         by_socket[map.machine().cpu(seats[thread].cpu).package] +=
             flow.bytes_per_second[thread] / 1e9;
       for (const auto& [socket, rate] : per_socket ? by_socket : std::map<int, double>{})
-        trial.report(fmt::format("bandwidth_socket_{}", socket), rate, "GB/s");
+        trial.report(metric::kBandwidthSocket, socket, rate);
       if (spec.arena_sizes().size() > 1) return;
-      trial.report("page_node", found.front(), "id");
-      trial.report("cpu_node", current_node(), "id");
+      trial.report(metric::kPageNode, found.front());
+      trial.report(metric::kCpuNode, current_node());
     };
     return one;
   }
@@ -139,7 +139,7 @@ class Planner : Probe {
 
   void by_policy(const Sweep& start) {
     ApplicationPlanner planner(request, plan, WorkKind::known);
-    planner.section() = {.title = "by placement", .also = {"local_fraction", "setup"}};
+    planner.section() = {.title = "by placement", .also = {metric::kLocalFraction, metric::kSetup}};
     const std::vector<Bytes> given = request.values(kSize);
     planner.add(start.over(kSize, given.empty() ? std::vector{planner.default_size()} : given),
                 given.empty(), [](const Point& point, const Seating& seats) {
@@ -193,7 +193,7 @@ class Planner : Probe {
 const Registration kRegistration(
     {.name = "bandwidth",
      .summary = "read, write, copy and triad bandwidth: by bank, by thread count and by placement",
-     .metric = "bandwidth",
+     .metric = metric::kBandwidth,
      .order = 30,
      .in_quick = true,
      .flags = application_flags({&kScope, &kOperation, &kCluster, &kBank, &kSize}),

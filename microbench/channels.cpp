@@ -73,14 +73,13 @@ void run_channels(const Setup& setup, Trial& trial) {
   }
   stream_for(team, loads, setup.window / 8);
   trial.timed(team, [&] {
-    trial.report("bandwidth",
-                 stream_for(team, loads, trial.window(setup.window)).gigabytes_per_second(),
-                 "GB/s");
+    trial.report(metric::kBandwidth,
+                 stream_for(team, loads, trial.window(setup.window)).gigabytes_per_second());
     return 1;
   });
   const std::vector<int> found = traffic.finish();
-  trial.report("nodes_used", static_cast<double>(std::set<int>(found.begin(), found.end()).size()),
-               "count");
+  trial.report(metric::kNodesUsed,
+               static_cast<double>(std::set<int>(found.begin(), found.end()).size()));
 }
 
 void plan_channels(Request& request, Plan& plan) {
@@ -97,7 +96,7 @@ void plan_channels(Request& request, Plan& plan) {
           .over(kTransfer, request.values(kTransfer, transfers))
           .over(kAssignment, request.values(kAssignment, every(kAssignmentNames)))
           .over(kAccess, request.values(kAccess, every(kAccessNames)));
-  plan.section({.also = {"speedup"}, .x = "access", .series = "assignment"});
+  plan.section({.also = {metric::kSpeedup}, .x = "access", .series = "assignment"});
   if (mapping.near_banks().size() == 1)
     plan.note(
         "with one bank the three kinds of access are alike; --layout 16-srp gives the thesis's "
@@ -108,7 +107,7 @@ void plan_channels(Request& request, Plan& plan) {
     Case& one = probe.add(point, Channels::all_seats(mapping, setup.seats, point[kChannel]),
                           setup.spec.demand(), setup.window * 9 / 8);
     one.batch = one["pages"] + one["size"];
-    one.ratios = {{"speedup", "bandwidth", point.with(kAccess, Access::same).name()}};
+    one.ratios = {{metric::kSpeedup, metric::kBandwidth, point.with(kAccess, Access::same).name()}};
     one.run = [setup](Trial& trial) { run_channels(setup, trial); };
   }
   probe.finish();
@@ -117,7 +116,7 @@ void plan_channels(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "channels",
      .summary = "copy channels shared between cores: how their assignment matters",
-     .metric = "bandwidth",
+     .metric = metric::kBandwidth,
      .order = 50,
      .in_quick = true,
      .flags = {&kAssignment, &kAccess, &kTransfer, &kChannel, &kSize, &kPages},

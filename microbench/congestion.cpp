@@ -73,13 +73,12 @@ void run_pattern(const Setup& setup, Trial& trial) {
     together = stream_for(team, loads, trial.window(2 * setup.window)).gigabytes_per_second();
     return 1;
   });
-  trial.report("bandwidth", together, "GB/s");
-  trial.report("uncongested_bandwidth", alone, "GB/s");
-  trial.report("slowdown", alone / together, "ratio");
+  trial.report(metric::kBandwidth, together);
+  trial.report(metric::kUncongestedBandwidth, alone);
+  trial.report(metric::kSlowdown, alone / together);
   const std::vector<int> found = traffic.finish();
   for (const Part& part : parts)
-    trial.report(fmt::format("page_node_cluster_{}", part.cluster), found[part.threads.begin],
-                 "id");
+    trial.report(metric::kPageNodeCluster, part.cluster, found[part.threads.begin]);
 }
 
 std::string where_it_stays(const Mapping& mapping, Pattern pattern, const std::vector<int>& banks) {
@@ -109,7 +108,8 @@ void plan_congestion(Request& request, Plan& plan) {
           .over(kPattern, request.values(kPattern, every(kPatternNames)));
   const double window =
       probe.window(std::distance(sweep.begin(), sweep.end()) * (mapping.clusters() + 2), 15);
-  plan.section({.also = {"slowdown", "numa_factor"}, .x = "pattern", .series = "cores"});
+  plan.section(
+      {.also = {metric::kSlowdown, metric::kNumaFactor}, .x = "pattern", .series = "cores"});
   for (const Point& point : sweep) {
     const Seating seats = seats_of(point[kCores]);
     const std::vector<int> banks = pattern_banks(mapping, point[kPattern]);
@@ -123,8 +123,8 @@ void plan_congestion(Request& request, Plan& plan) {
     Case& one = probe.add(point, seats, spec.demand(), window * (mapping.clusters() + 2));
     one.batch = one["pages"] + one["size"];
     one.tags["note"] = where_it_stays(mapping, point[kPattern], banks);
-    one.ratios = {
-        {"numa_factor", "bandwidth", point.with(kPattern, Pattern::nearest).name(), true}};
+    one.ratios = {{metric::kNumaFactor, metric::kBandwidth,
+                   point.with(kPattern, Pattern::nearest).name(), true}};
     one.run = [setup = Setup{mapping, seats, spec, point[kTransfer], point[kCompute] * 1e-9,
                              window}](Trial& trial) { run_pattern(setup, trial); };
   }
@@ -134,7 +134,7 @@ void plan_congestion(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "congestion",
      .summary = "what simultaneous traffic costs, on each of the thesis's paths",
-     .metric = "bandwidth",
+     .metric = metric::kBandwidth,
      .order = 40,
      .in_quick = true,
      .flags = {&kPattern, &kCores, &kCompute, &kTransfer, &kSize, &kPages},

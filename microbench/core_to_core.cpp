@@ -40,10 +40,10 @@ void run_pair(Trial& trial, const Mapping& mapping, const Seating& seats, Bytes 
                     {{{mapping.machine().domain_of(seats[0].cpu).nearest, 1}}, size});
   arena.check();
   trial.timed(team, [&] {
-    trial.report("latency", line_transfer_ns(team, arena.bytes(), trial.window(window)), "ns");
+    trial.report(metric::kLatency, line_transfer_ns(team, arena.bytes(), trial.window(window)));
     return 1;
   });
-  trial.report("page_node", arena.check(), "id");
+  trial.report(metric::kPageNode, arena.check());
 }
 
 // Pairs grow with the square of the cores: 1,024 would take hours, and a journal of gigabytes.
@@ -115,7 +115,7 @@ void plan_core_to_core(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "core-to-core",
      .summary = "the time for a cache line to pass from one core to another",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 70,
      .flags = {&kFrom, &kTo, &kSize},
      .plan = plan_core_to_core});

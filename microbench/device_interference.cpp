@@ -70,7 +70,7 @@ struct Setup {
 };
 
 void finish(DeviceWork& work, Traffic& traffic, Trial& trial) {
-  if (const auto node = work.verify()) trial.report("host_page_node", *node, "id");
+  if (const auto node = work.verify()) trial.report(metric::kHostPageNode, *node);
   traffic.finish();
 }
 
@@ -93,10 +93,10 @@ void run_against_device(const Setup& setup, Trial& trial) {
     flow = disturb(team, loads, [] {}, [&] { repeat(trial.window(setup.window)); });
     return 1;
   });
-  trial.report("time", seconds, "s");
-  trial.report("slowdown", seconds / alone, "ratio");
-  trial.report("device_bandwidth", static_cast<double>(bytes) / seconds / 1e9, "GB/s");
-  if (team.size() > 1) trial.report("aggressor_bandwidth", flow.gigabytes_per_second(), "GB/s");
+  trial.report(metric::kTime, seconds);
+  trial.report(metric::kSlowdown, seconds / alone);
+  trial.report(metric::kDeviceBandwidth, static_cast<double>(bytes) / seconds / 1e9);
+  if (team.size() > 1) trial.report(metric::kAggressorBandwidth, flow.gigabytes_per_second());
   finish(*work, traffic, trial);
 }
 
@@ -129,18 +129,18 @@ void run_against_core(const Setup& setup, Trial& trial) {
     latency = latency_under(both, trial.window(setup.window));
     return 1;
   });
-  trial.report("latency", latency, "ns");
-  trial.report("slowdown", latency / alone, "ratio");
-  trial.report("idle_latency", alone, "ns");
-  trial.report("device_bandwidth", flow.gigabytes_per_second(team.size() - 1), "GB/s");
+  trial.report(metric::kLatency, latency);
+  trial.report(metric::kSlowdown, latency / alone);
+  trial.report(metric::kIdleLatency, alone);
+  trial.report(metric::kDeviceBandwidth, flow.gigabytes_per_second(team.size() - 1));
   if (setup.scenario() == Scenario::combined) {
-    trial.report("aggressor_bandwidth", flow.gigabytes_per_second(0, team.size() - 1), "GB/s");
+    trial.report(metric::kAggressorBandwidth, flow.gigabytes_per_second(0, team.size() - 1));
     const double added_up =
         latency_under(cores, setup.window) + latency_under(device, setup.window) - alone;
-    trial.report("latency_if_additive", added_up, "ns");
-    trial.report("additivity", latency / added_up, "ratio");
+    trial.report(metric::kLatencyIfAdditive, added_up);
+    trial.report(metric::kAdditivity, latency / added_up);
   }
-  trial.report("page_node", chase.arena().check(), "id");
+  trial.report(metric::kPageNode, chase.arena().check());
   finish(*work, traffic, trial);
 }
 
@@ -196,21 +196,21 @@ class Planner : Probe {
                                                                      : every(kActivityNames)));
     if (scenario == Scenario::c1 || scenario == Scenario::c2) {
       plan.section({.title = name + ", the device under cores",
-                    .metric = "slowdown",
-                    .also = {"device_bandwidth"},
+                    .metric = metric::kSlowdown,
+                    .also = {metric::kDeviceBandwidth},
                     .x = "activity",
                     .series = "aggressors"});
       sweep = sweep.over(kAggressors, request.values(kAggressors, counts_up_to(mates)));
     } else if (combined) {
       plan.section({.title = "both at once: the delays add up if additivity is 1",
-                    .also = {"latency_if_additive", "additivity", "slowdown"},
+                    .also = {metric::kLatencyIfAdditive, metric::kAdditivity, metric::kSlowdown},
                     .x = "victim"});
       sweep = sweep.over(kSize, sizes(memory_sized(machine, one_core(0))))
                   .over(kVictim, request.values(kVictim, {Reads::sequential, Reads::random}))
                   .over(kAggressors, request.values(kAggressors, {std::clamp(mates - 1, 1, 2)}));
     } else {
       plan.section({.title = name + ", a core under the device",
-                    .also = {"slowdown"},
+                    .also = {metric::kSlowdown},
                     .x = "size",
                     .series = "activity"});
       const std::vector<Bytes> given = sizes(memory_sized(machine, one_core(0)));
@@ -271,7 +271,7 @@ class Planner : Probe {
 const Registration kRegistration(
     {.name = "device-interference",
      .summary = "what an OpenCL device and the cores do to each other's memory accesses",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 100,
      .flags = {&kScenario, &kDevice, &kActivity, &kVictim, &kAggressors, &kBank, &kSize, &kPages},
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_all(); },

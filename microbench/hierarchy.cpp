@@ -43,12 +43,14 @@ void plan_hierarchy(Request& request, Plan& plan) {
     one.run = [&mapping, core, site, window](Trial& trial) {
       Chase chase(trial, mapping.machine(), site);
       chase_on(trial, mapping, core, chase,
-               [&] { trial.report("latency", chase.sample(trial.window(window)).mean_ns, "ns"); });
+               [&] { trial.report(metric::kLatency, chase.sample(trial.window(window)).mean_ns); });
     };
   }
 
-  plan.section(
-      {.title = "by miss rate", .metric = "relative_cost", .also = {"latency"}, .x = "miss-rate"});
+  plan.section({.title = "by miss rate",
+                .metric = metric::kRelativeCost,
+                .also = {metric::kLatency},
+                .x = "miss-rate"});
   for (const Point& point :
        paths.over(kSize, {largest})
            .over(kMissRate, request.values(kMissRate, {0, 10, 25, 50, 75, 100}))) {
@@ -65,8 +67,8 @@ void plan_hierarchy(Request& request, Plan& plan) {
             hot.warm(pad.size);
             const double in_pad = cold.sample_mixed_ns(hot, 0, window / 4);
             const double mixed = cold.sample_mixed_ns(hot, rate, trial.window(window));
-            trial.report("latency", mixed, "ns");
-            trial.report("relative_cost", mixed / in_pad, "ratio");
+            trial.report(metric::kLatency, mixed);
+            trial.report(metric::kRelativeCost, mixed / in_pad);
           });
         };
   }
@@ -75,7 +77,7 @@ void plan_hierarchy(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "hierarchy",
      .summary = "latency from 1 KiB to memory-sized, with the cache levels; cost by miss rate",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 20,
      .flags = {&kCluster, &kBank, &kSize, &kMissRate, &kPages},
      .plan = plan_hierarchy});

@@ -62,20 +62,20 @@ void run_interference(const Setup& setup, Trial& trial) {
     flow = disturb(team, loads, warm, [&] { latency = chase.sample(trial.window(setup.window)); });
     return 1;
   });
-  trial.report("latency", latency.mean_ns, "ns");
-  trial.report("latency_p99", latency.p99_ns, "ns");
-  trial.report("page_node", chase.arena().check(), "id");
+  trial.report(metric::kLatency, latency.mean_ns);
+  trial.report(metric::kLatencyP99, latency.p99_ns);
+  trial.report(metric::kPageNode, chase.arena().check());
   if (team.size() == 1) return;
-  trial.report("slowdown", latency.mean_ns / alone, "ratio");
-  trial.report("aggressor_bandwidth", flow.gigabytes_per_second(), "GB/s");
+  trial.report(metric::kSlowdown, latency.mean_ns / alone);
+  trial.report(metric::kAggressorBandwidth, flow.gigabytes_per_second());
   if (setup.budget > 0)
-    trial.report("budget_used",
-                 flow.gigabytes_per_second() * 1e9 / setup.budget / (team.size() - 1), "fraction");
-  trial.report("aggressor_page_node", traffic.finish().back(), "id");
+    trial.report(metric::kBudgetUsed,
+                 flow.gigabytes_per_second() * 1e9 / setup.budget / (team.size() - 1));
+  trial.report(metric::kAggressorPageNode, traffic.finish().back());
   team.run([&](int thread) {
     if (thread + 1 != team.size()) return;
-    trial.report("aggressor_cpu", sched_getcpu(), "id");
-    trial.report("aggressor_cpu_node", current_node(), "id");
+    trial.report(metric::kAggressorCpu, sched_getcpu());
+    trial.report(metric::kAggressorCpuNode, current_node());
   });
 }
 
@@ -153,8 +153,10 @@ class Planner : Probe {
   }
 
   void by_size(const Sweep& start) {
-    plan.section(
-        {.title = "by working set", .also = {"slowdown"}, .x = "size", .series = "aggressors"});
+    plan.section({.title = "by working set",
+                  .also = {metric::kSlowdown},
+                  .x = "size",
+                  .series = "aggressors"});
     const Sweep sweep =
         start.over(kNeighbour, request.values(kNeighbour))
             .over_each(kAggressors,
@@ -170,8 +172,8 @@ class Planner : Probe {
   // The same number everywhere, or the places could not be compared.
   void by_neighbour(const Sweep& start) {
     plan.section({.title = "where a noisy neighbour does least harm",
-                  .metric = "slowdown",
-                  .also = {"latency", "aggressor_bandwidth"},
+                  .metric = metric::kSlowdown,
+                  .also = {metric::kLatency, metric::kAggressorBandwidth},
                   .x = "neighbour",
                   .series = "aggressors",
                   .reading = Reading::best});
@@ -188,8 +190,8 @@ class Planner : Probe {
 
   void by_budget(const Sweep& start) {
     plan.section({.title = "by each aggressor's budget in GB/s",
-                  .metric = "slowdown",
-                  .also = {"latency", "aggressor_bandwidth", "budget_used"},
+                  .metric = metric::kSlowdown,
+                  .also = {metric::kLatency, metric::kAggressorBandwidth, metric::kBudgetUsed},
                   .x = "budget",
                   .reading = Reading::within_tenth});
     const auto counts = [&](const Point& point) {
@@ -215,7 +217,7 @@ class Planner : Probe {
 const Registration kRegistration(
     {.name = "interference",
      .summary = "what other cores' traffic does to a core's latency, by their place and budget",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 90,
      .flags = {&kScenario, &kScope, &kNeighbour, &kAggressors, &kBudget, &kSize, &kPages},
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_all(); },

@@ -63,23 +63,23 @@ void plan_latency(Request& request, Plan& plan) {
   const Sweep cells = each_core ? per_core(probe, start, cores) : probe.matrix(start);
   const double window = probe.window(std::distance(cells.begin(), cells.end()), 20);
 
-  plan.section({.also = {"latency_p99", "numa_factor", "symmetry"}});
+  plan.section({.also = {metric::kLatencyP99, metric::kNumaFactor, metric::kSymmetry}});
   for (const Point& point : cells) {
     const Seating core = each_core ? Seating{cores[point[kCore]]} : probe.one_core(point[kCluster]);
     const Site site = probe.site_at(point);
     Case& one = probe.add(point, core, site.demand(), window);
     one.batch = one["pages"] + one["size"];
     probe.tag_path(one, point[kCluster], point[kBank]);
-    one.ratios.push_back(
-        {"numa_factor", "latency", point.with(kBank, mapping.bank_of(point[kCluster])).name()});
+    one.ratios.push_back({metric::kNumaFactor, metric::kLatency,
+                          point.with(kBank, mapping.bank_of(point[kCluster])).name()});
     if (const auto mirror = mirror_of(point, mapping, cores))
-      one.ratios.push_back({"symmetry", "latency", mirror->name()});
+      one.ratios.push_back({metric::kSymmetry, metric::kLatency, mirror->name()});
     one.run = [&mapping, core, site, window](Trial& trial) {
       Chase chase(trial, mapping.machine(), site);
       Latency latency;
       chase_on(trial, mapping, core, chase, [&] { latency = chase.sample(trial.window(window)); });
-      trial.report("latency", latency.mean_ns, "ns");
-      trial.report("latency_p99", latency.p99_ns, "ns");
+      trial.report(metric::kLatency, latency.mean_ns);
+      trial.report(metric::kLatencyP99, latency.p99_ns);
       if (site.pages == PageKind::base) return;
       // The label must be true: a fragmented node gives base pages without a word.
       const double huge = chase.arena().huge_fraction();
@@ -88,7 +88,7 @@ void plan_latency(Request& request, Plan& plan) {
             "the kernel gave huge pages for only {:.0f}% of the buffer; as root: echo 1 > "
             "/proc/sys/vm/compact_memory",
             100 * huge);
-      trial.report("huge_fraction", huge, "fraction");
+      trial.report(metric::kHugeFraction, huge);
     };
   }
   probe.finish();
@@ -96,7 +96,7 @@ void plan_latency(Request& request, Plan& plan) {
 
 const Registration kRegistration({.name = "latency",
                                   .summary = "idle load latency from each cluster to each bank",
-                                  .metric = "latency",
+                                  .metric = metric::kLatency,
                                   .order = 10,
                                   .in_quick = true,
                                   .flags = {&kCluster, &kBank, &kPerCore, &kCore, &kSize, &kPages},

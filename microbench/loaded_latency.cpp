@@ -34,16 +34,15 @@ void run_loaded(Trial& trial, const Mapping& mapping, const Seating& seats, cons
         [&] { latency = chase.sample(trial.window(window)); });
     return 1;
   });
-  trial.report("latency", latency.mean_ns, "ns");
-  trial.report("latency_p99", latency.p99_ns, "ns");
+  trial.report(metric::kLatency, latency.mean_ns);
+  trial.report(metric::kLatencyP99, latency.p99_ns);
   // The chase moves a line with each load too.
-  trial.report("bandwidth",
+  trial.report(metric::kBandwidth,
                flow.gigabytes_per_second() +
-                   static_cast<double>(mapping.machine().line_size) / latency.mean_ns,
-               "GB/s");
+                   static_cast<double>(mapping.machine().line_size) / latency.mean_ns);
   traffic.finish();
-  trial.report("page_node", chase.arena().check(), "id");
-  trial.report("cpu_node", current_node(), "id");
+  trial.report(metric::kPageNode, chase.arena().check());
+  trial.report(metric::kCpuNode, current_node());
 }
 
 void plan_loaded_latency(Request& request, Plan& plan) {
@@ -66,10 +65,10 @@ void plan_loaded_latency(Request& request, Plan& plan) {
                           .over(kPath, request.values(kPath, {Path::local, Path::remote}))
                           .over(kOperation, request.values(kOperation, mixes))
                           .over(kLoad, request.values(kLoad, {0, 2, 5, 10, 20, 35, 60, 100}));
-  plan.section({.also = {"bandwidth", "latency_p99"},
+  plan.section({.also = {metric::kBandwidth, metric::kLatencyP99},
                 .x = "load",
                 .series = "operation",
-                .x_metric = "bandwidth"});
+                .x_metric = metric::kBandwidth});
   for (const Point& point : sweep) {
     const std::vector<int> banks =
         pattern_banks(mapping, point[kPath] == Path::local ? Pattern::nearest : Pattern::opposite);
@@ -109,7 +108,7 @@ void plan_loaded_latency(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "loaded-latency",
      .summary = "latency against achieved bandwidth, from idle to peak",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 60,
      .flags = {&kPath, &kOperation, &kLoad, &kSize, &kPages},
      .plan = plan_loaded_latency});

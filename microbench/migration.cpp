@@ -51,11 +51,11 @@ void run_migration(Trial& trial, const Mapping& mapping, const Seating& core, co
     return 1;
   });
   const std::span<std::byte> moved = copy ? copy->bytes() : source.bytes();
-  trial.report("bandwidth", static_cast<double>(size) / seconds / 1e9, "GB/s");
-  trial.report("time_per_page",
-               seconds * 1e9 * static_cast<double>(page) / static_cast<double>(size), "ns");
-  trial.report("start_node", from, "id");
-  trial.report("page_node", check_pages(moved, target, point[kPages]), "id");
+  trial.report(metric::kBandwidth, static_cast<double>(size) / seconds / 1e9);
+  trial.report(metric::kTimePerPage,
+               seconds * 1e9 * static_cast<double>(page) / static_cast<double>(size));
+  trial.report(metric::kStartNode, from);
+  trial.report(metric::kPageNode, check_pages(moved, target, point[kPages]));
   check_output(Operation::copy, {{moved.data()}, size}, 0);
 }
 
@@ -85,7 +85,7 @@ void plan_migration(Request& request, Plan& plan) {
                           .over_each(kTo, targets)
                           .over(kMethod, request.values(kMethod, every(kMethodNames)))
                           .over_each(kChunk, chunks);
-  plan.section({.also = {"time_per_page"}, .x = "method", .series = "chunk"});
+  plan.section({.also = {metric::kTimePerPage}, .x = "method", .series = "chunk"});
   for (const Point& point : sweep) {
     const int from = mapping.node_of_bank(point[kFrom]);
     const int to = mapping.node_of_bank(point[kTo]);
@@ -104,7 +104,7 @@ void plan_migration(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "migration",
      .summary = "moving pages from bank to bank: move_pages, next-touch and a plain copy",
-     .metric = "bandwidth",
+     .metric = metric::kBandwidth,
      .order = 80,
      .flags = {&kMethod, &kFrom, &kTo, &kChunk, &kSize, &kPages},
      .plan = plan_migration});

@@ -37,7 +37,7 @@ void plan_stride(Request& request, Plan& plan) {
     one.run = [&mapping, core, site, stride, window](Trial& trial) {
       Chase chase(trial, mapping.machine(), site, stride);
       chase_on(trial, mapping, core, chase,
-               [&] { trial.report("latency", chase.sample(trial.window(window)).mean_ns, "ns"); });
+               [&] { trial.report(metric::kLatency, chase.sample(trial.window(window)).mean_ns); });
     };
   }
   probe.finish();
@@ -46,7 +46,7 @@ void plan_stride(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "stride",
      .summary = "latency by stride, and how far the prefetcher reaches",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 110,
      .flags = {&kStride, &kCluster, &kBank, &kSize, &kPages},
      .plan = plan_stride});

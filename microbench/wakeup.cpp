@@ -64,8 +64,8 @@ void run_release(Trial& trial, Team& team, SyncDesign design, double window) {
       throw Invalid("thread {} was woken {} times in {} rounds; report a bug", thread,
                     queues.wakeups(thread), last_round.load());
   }
-  trial.report("latency", until_all_run * 1e9 / static_cast<double>(last_round), "ns");
-  trial.report("waker_cost", notifying * 1e9 / static_cast<double>(last_round), "ns");
+  trial.report(metric::kLatency, until_all_run * 1e9 / static_cast<double>(last_round));
+  trial.report(metric::kWakerCost, notifying * 1e9 / static_cast<double>(last_round));
 }
 
 void run_barrier(Trial& trial, Team& team, SyncDesign design, double window) {
@@ -89,7 +89,7 @@ void run_barrier(Trial& trial, Team& team, SyncDesign design, double window) {
     meet(count);
     return static_cast<double>(count);
   });
-  trial.report("latency", seconds * 1e9 / static_cast<double>(count), "ns");
+  trial.report(metric::kLatency, seconds * 1e9 / static_cast<double>(count));
 }
 
 void plan_wakeup(Request& request, Plan& plan) {
@@ -102,7 +102,7 @@ void plan_wakeup(Request& request, Plan& plan) {
   for (const Scope scope : request.values(kScope, {Scope::release, Scope::barrier})) {
     const bool release = scope == Scope::release;
     plan.section({.title = release ? "releasing waiting threads" : "one barrier",
-                  .also = {"waker_cost"},
+                  .also = {metric::kWakerCost},
                   .x = "threads",
                   .series = "design"});
     for (const Point& point :
@@ -129,7 +129,7 @@ const Registration kRegistration(
     {.name = "wakeup",
      .summary =
          "the cost of releasing waiting threads, and of barriers, by design and thread count",
-     .metric = "latency",
+     .metric = metric::kLatency,
      .order = 120,
      .flags = {&kScope, &kDesign, &kThreads},
      .plan = plan_wakeup});

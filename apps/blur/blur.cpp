@@ -147,7 +147,7 @@ void plan_blur(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "blur",
      .summary = "3x3 mean of an image: regular work that streams through memory",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 200,
      .in_quick = true,
      .flags = application_flags({&kImageInput, &kImageOutput, &kImageSize, &kPixel, &kKernel,

@@ -148,8 +148,7 @@ void run_pipeline(Trial& trial, const Mapping& mapping, const Stream& stream, co
   Pipeline pipeline(team, stream, point);
   pipeline.pass(true);
   for (int actor = 0; actor < kActors; ++actor)
-    trial.report(fmt::format("library_share_actor_{}", actor), pipeline.library_share(actor),
-                 "fraction");
+    trial.report(metric::kLibraryShareActor, actor, pipeline.library_share(actor));
   double seconds = 0;
   double passes = 0;
   trial.timed(team, [&] {
@@ -158,11 +157,11 @@ void run_pipeline(Trial& trial, const Mapping& mapping, const Stream& stream, co
     return passes;
   });
   pipeline.verify();
-  trial.report("time", seconds / passes, "s");
+  trial.report(metric::kTime, seconds / passes);
   double shares = 0;
   for (const Measure& measure : trial.metrics())
     shares += measure.unit == "fraction" ? measure.value : 0;
-  trial.report("library_share", shares / kActors, "fraction");
+  trial.report(metric::kLibraryShare, shares / kActors);
 }
 
 void plan_dataflow(Request& request, Plan& plan) {
@@ -174,7 +173,7 @@ void plan_dataflow(Request& request, Plan& plan) {
   std::vector<std::size_t> usual{64'000};
   if (!request.is(Preset::quick)) usual.push_back(64);
   if (request.is(Preset::full)) usual.push_back(kLongStream);
-  plan.section({.also = {"library_share"}, .x = "buffering", .series = "mapping"});
+  plan.section({.also = {metric::kLibraryShare}, .x = "buffering", .series = "mapping"});
   if (paper)
     plan.note(
         "assumed for the paper: its 15 actors' division of the work, and helper threads as DMA "
@@ -212,7 +211,7 @@ void plan_dataflow(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "dataflow",
      .summary = "an 8x8 inverse DCT as a pipeline of 15 actors, by buffering and mapping",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 270,
      .flags = {&kMapping, &kBuffering, &kPolling, &kWords, &kChannel, &kSize},
      .plan = plan_dataflow});

@@ -94,7 +94,7 @@ void plan_epfilter(Request& request, Plan& plan) {
 
 const Registration kRegistration({.name = "epfilter",
                                   .summary = "201x35 separable convolution of a 16-bit image",
-                                  .metric = "time",
+                                  .metric = metric::kTime,
                                   .order = 230,
                                   .flags = application_flags({&kImageInput, &kImageOutput,
                                                               &kImageSize, &kOnlyKernel}),

@@ -240,7 +240,7 @@ void plan_fft(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "fft",
      .summary = "six-step complex FFT, whose three transposes are all-to-all traffic",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 220,
      .flags = application_flags({&kSize, &kOnlyKernel}),
      .plan = plan_fft});

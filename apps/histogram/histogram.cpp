@@ -140,7 +140,7 @@ void plan_histogram(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "histogram",
      .summary = "histogram of an RGB image: it only reads, and merges its counts by cluster",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 240,
      .flags = application_flags({&kImageInput, &kImageSize, &kOnlyKernel}),
      .plan = plan_histogram});

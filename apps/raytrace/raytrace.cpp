@@ -107,7 +107,8 @@ const Axis<Size> kSize = size_axis(
 void plan_raytrace(Request& request, Plan& plan) {
   ApplicationPlanner planner(request, plan, WorkKind::known,
                              {"serial-touch", "next-touch", "clustered-stealing"});
-  planner.section().also.insert(planner.section().also.end(), {"imbalance", "steals"});
+  planner.section().also.insert(planner.section().also.end(),
+                                {metric::kImbalance, metric::kSteals});
   const auto output = std::make_shared<PictureOutput>(request);
   std::vector<Size> usual{{0, {1024, 1024}}};
   if (request.is(Preset::paper)) {
@@ -140,7 +141,7 @@ void plan_raytrace(Request& request, Plan& plan) {
 const Registration kRegistration(
     {.name = "raytrace",
      .summary = "spheres with shadows and reflections: uneven work and little memory",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 250,
      .flags = application_flags({&kImageOutput, &kSize, &kOnlyKernel}),
      .plan = plan_raytrace});

@@ -90,7 +90,7 @@ class SrgPasses : public Passes {
     for_own_units([&](std::size_t unit, int /*cluster*/) {
       voxels += growth_.check(unit, problem_.reference.value());
     });
-    trial.report("voxels", static_cast<double>(voxels), "count");
+    trial.report(metric::kVoxels, static_cast<double>(voxels));
     if (!problem_.output) return;
     const Volume& volume = problem_.scan->volume();
     write_mask(*problem_.output, volume, [&](std::size_t y, std::size_t z, std::uint8_t* row) {
@@ -173,7 +173,7 @@ class Planner {
         planner_(request, plan, WorkKind::discovered,
                  {"one-bank", "replicate", "clustered", "clustered-stealing"}),
         output_(request.value(kOutput)) {
-    planner_.section().also.insert(planner_.section().also.begin(), "voxels");
+    planner_.section().also.insert(planner_.section().also.begin(), metric::kVoxels);
     if (request.is(Preset::paper) && planner_.section().title.empty())
       describe_paper(planner_.section(), plan);
     if (output_) check_writable(*output_);
@@ -238,7 +238,7 @@ class Planner {
 const Registration kRegistration(
     {.name = "srg",
      .summary = "seeded region growing in a volume: irregular work that is found as it runs",
-     .metric = "time",
+     .metric = metric::kTime,
      .order = 210,
      .in_quick = true,
      .flags = application_flags({&kInput, &kSeed, &kRange, &kOutput, &kSize, &kBlock, &kKernel,

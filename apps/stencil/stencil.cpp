@@ -115,7 +115,7 @@ void plan_stencil(Request& request, Plan& plan) {
 
 const Registration kRegistration({.name = "stencil",
                                   .summary = "7-point Jacobi sweep on a 3-D grid of doubles",
-                                  .metric = "time",
+                                  .metric = metric::kTime,
                                   .order = 260,
                                   .flags = application_flags({&kSize, &kOnlyKernel}),
                                   .plan = plan_stencil});

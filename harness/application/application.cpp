@@ -93,15 +93,17 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
 
   if (threads_.size() > 2 && std::count(threads_.begin(), threads_.end(), 1) > 0) {
     plan.section({.title = "scaling",
-                  .metric = "speedup",
-                  .also = {"efficiency", "time"},
+                  .metric = metric::kSpeedup,
+                  .also = {metric::kEfficiency, metric::kTime},
                   .x = "threads",
                   .series = "placement",
                   .reading = Reading::saturation});
   } else if (work == WorkKind::discovered) {
-    plan.section({.also = {"local_fraction", "items_cluster", "imbalance", "steals"}});
+    plan.section({.also = {metric::kLocalFraction, metric::kItemsCluster, metric::kImbalance,
+                           metric::kSteals}});
   } else {
-    plan.section({.also = {"bandwidth", "local_fraction", "setup", "first_pass", "break_even"}});
+    plan.section({.also = {metric::kBandwidth, metric::kLocalFraction, metric::kSetup,
+                           metric::kFirstPass, metric::kBreakEven}});
   }
 }
 
@@ -227,8 +229,8 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
   }
   if (threads_.size() > 1) {
     const std::string alone = point.with(kThreads, 1).name();
-    one.ratios = {{"speedup", "time", alone, true},
-                  {"efficiency", "time", alone, true, 1.0 / point[kThreads]}};
+    one.ratios = {{metric::kSpeedup, metric::kTime, alone, true},
+                  {metric::kEfficiency, metric::kTime, alone, true, 1.0 / point[kThreads]}};
     if (section().title == "scaling" && point[kThreads] < most_threads())
       one.tags["verdict"] = "no";
   }

@@ -72,19 +72,16 @@ class WorkCounts {
 
   void report(Trial& trial, double passes, Schedule schedule) const {
     const Raids raids = stage_.scheduler.raids();
-    trial.report("imbalance", imbalance_ / passes, "fraction");
-    trial.report("steals", static_cast<double>(raids.count - raids_before_.count) / passes,
-                 "count");
+    trial.report(metric::kImbalance, imbalance_ / passes);
+    trial.report(metric::kSteals, static_cast<double>(raids.count - raids_before_.count) / passes);
     const std::vector<Part>& parts = stage_.data.partition().parts;
     for (const Part& part : parts)
-      trial.report(fmt::format("items_cluster_{}", part.cluster), items_[part.cluster] / passes,
-                   "count");
+      trial.report(metric::kItemsCluster, part.cluster, items_[part.cluster] / passes);
     if (schedule != Schedule::flat_stealing && schedule != Schedule::clustered_stealing) return;
     for (const Part& part : parts) {
       const std::uint64_t stolen =
           raids.stolen_from[part.cluster] - raids_before_.stolen_from[part.cluster];
-      trial.report(fmt::format("stolen_from_cluster_{}", part.cluster),
-                   static_cast<double>(stolen) / passes, "count");
+      trial.report(metric::kStolenFromCluster, part.cluster, static_cast<double>(stolen) / passes);
     }
   }
 
@@ -144,15 +141,15 @@ void run_application(const ApplicationCase& one, Trial& trial) {
   data.check_end();
 
   const double time = steady.seconds / steady.passes;
-  trial.report("time", time, "s");
-  trial.report("setup", setup, "s");
-  trial.report("first_pass", first_pass, "s");
+  trial.report(metric::kTime, time);
+  trial.report(metric::kSetup, setup);
+  trial.report(metric::kFirstPass, first_pass);
   if (balanced)
-    trial.report("settling_cost", std::max(0.0, settling.seconds - settling.passes * time), "s");
+    trial.report(metric::kSettlingCost, std::max(0.0, settling.seconds - settling.passes * time));
   if (workload.bytes_per_pass != 0)
-    trial.report("bandwidth", static_cast<double>(workload.bytes_per_pass) / time / 1e9, "GB/s");
+    trial.report(metric::kBandwidth, static_cast<double>(workload.bytes_per_pass) / time / 1e9);
   if (const auto local = data.local_fraction(scheduler.visits()))
-    trial.report("local_fraction", *local, "fraction");
+    trial.report(metric::kLocalFraction, *local);
   counts.report(trial, steady.passes, one.placement.schedule);
   passes->verify(trial);
 }

@@ -43,8 +43,9 @@ class Trial {
   void timed(Team& team, const std::function<double()>& work);
   // The same for work that no Team does.
   void timed(const std::vector<int>& cpus, const std::function<double()>& work);
-  void report(std::string name, double value, std::string unit) {
-    metrics_.push_back({std::move(name), value, std::move(unit)});
+  void report(const Metric& metric, double value) { metrics_.push_back(metric.of(value)); }
+  void report(const MetricFamily& family, int member, double value) {
+    metrics_.push_back(family.of(member, value));
   }
 
   // The batch's object of this name, made on first use.

@@ -93,7 +93,7 @@ void run_program(const Advice& advice, const Words& command, const std::string& 
     const Stopwatch wall;
     Process process(command, outputs.streams());
     status = watch.follow(process);
-    trial.report("time", wall.seconds(), "s");
+    trial.report(metric::kTime, wall.seconds());
     return 1;
   });
   if (status != 0)
@@ -104,14 +104,14 @@ void run_program(const Advice& advice, const Words& command, const std::string& 
     if (!figure) figure = find_figure(outputs.path("err"), compiled(advice.metric));
     if (!figure)
       throw Error("--metric matches no number in {}; adjust the expression", outputs.path("out"));
-    trial.report("metric", *figure, advice.higher_is_better ? "score" : "cost");
+    trial.report(advice.higher_is_better ? metric::kProgramScore : metric::kProgramCost, *figure);
   }
   watch.report(trial);
-  for (const std::string amount : {"armed", "moved"}) {
-    const auto mebibytes =
-        find_figure(outputs.path("err"),
-                    std::regex("^numagauge: auto-next-touch.* " + amount + " ([0-9.]+) MiB"));
-    if (mebibytes) trial.report(amount, *mebibytes * kMiB, "B");
+  for (const Metric& amount : {metric::kArmed, metric::kMoved}) {
+    const auto mebibytes = find_figure(
+        outputs.path("err"),
+        std::regex(fmt::format("^numagauge: auto-next-touch.* {} ([0-9.]+) MiB", amount.name)));
+    if (mebibytes) trial.report(amount, *mebibytes * kMiB);
   }
 }
 
@@ -148,10 +148,12 @@ Plan plan_advice(const std::shared_ptr<const Advice>& advice, const Mapping& map
   const bool by_setting = advice->threads.size() > 1 || advice->bindings.size() > 1;
   const std::string rival = by_setting ? kSetting.name : kPlacement.name;
   Plan plan{{"advise", "the program " + shell_command(advice->program),
-             advice->metric.empty() ? "time" : "metric"},
+             advice->metric.empty() ? metric::kTime : metric::kProgramCost},
             {}};
-  plan.section({.also = {"memory_node", "threads_node", "moved", "migrations"}, .x = rival});
-  if (!advice->metric.empty()) plan.info.sections.back().also.emplace_back("time");
+  plan.section(
+      {.also = {metric::kMemoryNode, metric::kThreadsNode, metric::kMoved, metric::kMigrations},
+       .x = rival});
+  if (!advice->metric.empty()) plan.info.sections.back().also.emplace_back(metric::kTime);
 
   Words placements{"as-is"};
   placements.insert(placements.end(), advice->placements.begin(), advice->placements.end());

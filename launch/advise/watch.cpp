@@ -70,10 +70,10 @@ void Watch::report(Trial& trial) const {
     return amounts.contains(node) ? amounts.at(node) : 0;
   };
   for (const int node : machine_.node_ids())
-    trial.report(fmt::format("memory_node_{}", node), on(fullest_.bytes, node), "B");
+    trial.report(metric::kMemoryNode, node, on(fullest_.bytes, node));
   for (const int node : machine_.node_ids())
-    trial.report(fmt::format("threads_node_{}", node), on(fullest_.threads, node), "count");
-  trial.report("cpus_used", static_cast<double>(cpus_.size()), "count");
+    trial.report(metric::kThreadsNode, node, on(fullest_.threads, node));
+  trial.report(metric::kCpusUsed, static_cast<double>(cpus_.size()));
 }
 
 }  // namespace numagauge

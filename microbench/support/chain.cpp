@@ -148,8 +148,8 @@ void chase_on(Trial& trial, const Mapping& mapping, const Seating& core, Chase& 
     team.run([&](int /*thread*/) { work(); });
     return 1;
   });
-  trial.report("page_node", chase.arena().check(), "id");
-  trial.report("cpu_node", current_node(), "id");
+  trial.report(metric::kPageNode, chase.arena().check());
+  trial.report(metric::kCpuNode, current_node());
 }
 
 }  // namespace numagauge::microbench

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/names.hpp"
+#include "results/records/metrics.hpp"
 
 namespace numagauge {
 
@@ -102,12 +103,6 @@ struct BenchmarkInfo {
     }
     return AxisRole::category;
   }
-};
-
-struct Measure {
-  std::string name;
-  double value = 0;
-  std::string unit;
 };
 
 struct Repetition {
