@@ -122,7 +122,7 @@ void plan_congestion(Request& request, Plan& plan) {
                            point[kPages], !is_cache_resident(point[kSize], probe.machine, seats)};
     Case& one = probe.add(point, seats, spec.demand(), window * (mapping.clusters() + 2));
     one.batch = one["pages"] + one["size"];
-    one.tags["note"] = where_it_stays(mapping, point[kPattern], banks);
+    one.facts.note = where_it_stays(mapping, point[kPattern], banks);
     one.ratios = {{metric::kNumaFactor, metric::kBandwidth,
                    point.with(kPattern, Pattern::nearest).name(), true}};
     one.run = [setup = Setup{mapping, seats, spec, point[kTransfer], point[kCompute] * 1e-9,

@@ -102,7 +102,7 @@ void plan_core_to_core(Request& request, Plan& plan) {
                                     .over(kSize, sizes)) {
         Case& one =
             probe.add(point, seats, {{machine.domain_of(from).nearest, point[kSize]}}, window);
-        one.tags["path"] = split(class_of(machine, from, to), ',').front();
+        one.facts.distance = Distance::parse(split(class_of(machine, from, to), ',').front());
         one.run = [&mapping = request.mapping, seats, window, size = point[kSize]](Trial& trial) {
           run_pair(trial, mapping, seats, size, window);
         };

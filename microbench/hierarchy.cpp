@@ -39,7 +39,7 @@ void plan_hierarchy(Request& request, Plan& plan) {
     const Site site = probe.site_at(point);
     Case& one = probe.add(point, core, site.demand(),
                           window + warming_seconds(site.size, probe.machine, core));
-    one.tags["fits"] = smallest_cache_for(site.size, probe.machine, core.front().cpu);
+    one.facts.fits_cache = smallest_cache_for(site.size, probe.machine, core.front().cpu);
     one.run = [&mapping, core, site, window](Trial& trial) {
       Chase chase(trial, mapping.machine(), site);
       chase_on(trial, mapping, core, chase,

@@ -66,7 +66,7 @@ inline CaseInfo& add_placement(Run& run, const std::string& pages, const std::st
   CaseInfo& info =
       add_case(run, {{"placement", schedule == "static" ? pages : pages + "+" + schedule}},
                std::move(measures), random);
-  info.tags = {{"pages", pages}, {"schedule", schedule}, {"effort", std::to_string(effort)}};
+  info.facts = {.pages = pages, .schedule = schedule, .effort = static_cast<int>(effort)};
   return info;
 }
 

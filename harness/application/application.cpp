@@ -218,21 +218,20 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
     one.skip_if(message);
   }
 
-  one.tags = {{"pages", placement.pages_name},
-              {"schedule", kScheduleNames(placement.schedule)},
-              {"effort", std::to_string(placement.effort)}};
-  if (!part_.empty()) one.tags["part"] = part_;
+  one.facts.pages = placement.pages_name;
+  one.facts.schedule = kScheduleNames(placement.schedule);
+  one.facts.effort = placement.effort;
+  if (!part_.empty()) one.facts.part_of_machine = part_;
   for (const Placement& rival : placements_) {
     if (rival.name != "serial-touch" || placement.name == rival.name) continue;
-    one.tags["serial_case"] = point.with(placement_axis_, rival).name();
-    one.tags["rivals"] = std::to_string(placements_.size());
+    one.facts.serial_case = point.with(placement_axis_, rival).name();
+    one.facts.rivals = static_cast<int>(placements_.size());
   }
   if (threads_.size() > 1) {
     const std::string alone = point.with(kThreads, 1).name();
     one.ratios = {{metric::kSpeedup, metric::kTime, alone, true},
                   {metric::kEfficiency, metric::kTime, alone, true, 1.0 / point[kThreads]}};
-    if (section().title == "scaling" && point[kThreads] < most_threads())
-      one.tags["verdict"] = "no";
+    if (section().title == "scaling" && point[kThreads] < most_threads()) one.facts.judged = false;
   }
 }
 

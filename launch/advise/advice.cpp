@@ -177,8 +177,8 @@ Plan plan_advice(const std::shared_ptr<const Advice>& advice, const Mapping& map
     const auto rank = std::find(kProgramPlacements.begin(), kProgramPlacements.end(),
                                 placement.substr(0, placement.find(':'))) -
                       kProgramPlacements.begin();
-    one.tags = {{"command", shell_command(command)},
-                {"effort", std::to_string(placement == "as-is" ? 0 : rank + 1)}};
+    one.facts.command = shell_command(command);
+    one.facts.effort = placement == "as-is" ? 0 : static_cast<int>(rank) + 1;
     one.seconds = 1;
     for (const int node : mapping.machine().node_ids()) one.demand[node] = 0;
     // It fills the page cache for all; whether it succeeds, the timed runs will show.

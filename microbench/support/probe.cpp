@@ -150,7 +150,8 @@ void Probe::tag_path(Case& one, int cluster, int bank) const {
   std::string path = node.package == socket ? "same socket" : "other socket";
   if (!std::binary_search(near.begin(), near.end(), bank) && node.kind != "DRAM")
     path = fmt::format("{} memory, {}", node.kind == "unknown" ? "CPU-less" : node.kind, path);
-  one.tags["path"] = node.id == mapping.node_of_cluster(cluster) ? "local" : path;
+  one.facts.distance =
+      Distance::parse(node.id == mapping.node_of_cluster(cluster) ? "local" : path);
 }
 
 void Probe::finish() const {

@@ -42,12 +42,12 @@ std::string how_to_schedule(const std::string& schedule) {
 }  // namespace
 
 std::string how_to(const CaseSummary& one, const std::string& name, bool with_pages) {
-  if (!one.tag("command").empty())
-    return fmt::format("The command that was timed: {}", one.tag("command"));
+  if (!one.facts.command.empty())
+    return fmt::format("The command that was timed: {}", one.facts.command);
   std::vector<std::string> steps;
-  if (with_pages) steps.push_back(how_to_place(one.tag("pages")));
-  const bool implied = with_pages && one.tag("schedule") == "static";
-  if (!implied) steps.push_back(how_to_schedule(one.tag("schedule")));
+  if (with_pages) steps.push_back(how_to_place(one.facts.pages));
+  const bool implied = with_pages && one.facts.schedule == "static";
+  if (!implied) steps.push_back(how_to_schedule(one.facts.schedule));
   std::erase(steps, "");
   return steps.empty() ? ""
                        : fmt::format("For {} in your own program: {}.", name, join(steps, "; "));

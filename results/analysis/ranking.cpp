@@ -4,7 +4,7 @@
 
 namespace numagauge {
 
-std::int64_t effort(const CaseSummary& one) { return to_integer(one.tag("effort")).value_or(0); }
+std::int64_t effort(const CaseSummary& one) { return one.facts.effort; }
 
 Ranking::Ranking(Cases cases, std::string axis, std::string metric)
     : cases_(std::move(cases)), axis_(std::move(axis)), metric_(std::move(metric)) {

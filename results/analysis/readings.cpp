@@ -108,7 +108,7 @@ class Reader {
       // The name comes from hwloc's caches: the one that the middle of the plateau fits in.
       const std::size_t start = &level == found.data() ? 0 : (&level - 1)->last + 1;
       const std::string name =
-          beyond(level) ? "memory" : steps_[(start + level.last) / 2].source->tag("fits");
+          beyond(level) ? "memory" : steps_[(start + level.last) / 2].source->facts.fits_cache;
       // A second run in one cache is the slope that leads out of it.
       if (!named.insert(name).second) continue;
       mark(steps_[level.last], name);

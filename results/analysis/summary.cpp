@@ -159,8 +159,8 @@ BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
     for (const Ratio& ratio : one.ratios) {
       if (by_name.contains(ratio.reference)) add_ratio(one, ratio, *by_name.at(ratio.reference));
     }
-    if (const auto serial = by_name.find(one.tag("serial_case")); serial != by_name.end()) {
-      add_break_even(one, *serial->second, to_integer(one.tag("rivals")).value_or(2) - 1);
+    if (const auto serial = by_name.find(one.facts.serial_case); serial != by_name.end()) {
+      add_break_even(one, *serial->second, one.facts.rivals - 1);
     }
     for (MetricSummary& metric : one.metrics) metric.estimate = estimate(metric.samples);
   }

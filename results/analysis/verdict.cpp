@@ -28,7 +28,7 @@ class Judge {
         context_(context),
         resident_(std::any_of(all_.measured().begin(), all_.measured().end(),
                               [](auto* one) { return one->cache_resident; })),
-        has_schedules_(!all_.cases().front()->tag("schedule").empty()),
+        has_schedules_(!all_.cases().front()->facts.schedule.empty()),
         pages_matter_(!resident_ && !has_one_node(context.mapping)),
         ranking_(pages_matter_ || !has_schedules_ ? all_ : all_.among(one_per_schedule())) {
     verdict_.subject = contest.title;
@@ -42,7 +42,7 @@ class Judge {
     } else if (ranking_.too_few()) {
       say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.",
                       repetitions_needed(ranking_.comparisons())));
-      const std::string command = ranking_.measured().front()->tag("command");
+      const std::string command = ranking_.measured().front()->facts.command;
       if (!command.empty())
         verdict_.how = "The command that came first, perhaps by chance: " + command;
     } else {
@@ -68,7 +68,7 @@ class Judge {
     for (const CaseSummary* one : all_.cases()) {
       const bool measured = std::count(all_.measured().begin(), all_.measured().end(), one) > 0;
       const auto same = std::find_if(chosen.begin(), chosen.end(), [&](auto* other) {
-        return other->tag("schedule") == one->tag("schedule");
+        return other->facts.schedule == one->facts.schedule;
       });
       if (measured && same == chosen.end()) chosen.push_back(one);
     }
@@ -76,7 +76,7 @@ class Judge {
   }
 
   std::string label(const CaseSummary& one) const {
-    return by_schedule() ? fmt::format("the {} schedule", one.tag("schedule")) : all_.name(one);
+    return by_schedule() ? fmt::format("the {} schedule", one.facts.schedule) : all_.name(one);
   }
 
   std::string nothing_to_compare() const {
@@ -86,7 +86,7 @@ class Judge {
                          all_.name(*all_.measured().front()));
     return fmt::format(
         "All of these placements use the {} schedule, so there is nothing to choose.",
-        all_.measured().front()->tag("schedule"));
+        all_.measured().front()->facts.schedule);
   }
 
   void recommend() {
@@ -97,7 +97,7 @@ class Judge {
     if (tied.size() == ranking_.measured().size()) {
       say(fmt::format("No {} is measurably faster than another; use the simplest, {}.",
                       by_schedule() ? "schedule" : "placement",
-                      by_schedule() ? choice.tag("schedule") : label(choice)));
+                      by_schedule() ? choice.facts.schedule : label(choice)));
       return;
     }
     // The baseline is what the user would otherwise have; if that is fine, the worst shows what is
@@ -108,7 +108,7 @@ class Judge {
       loser = *worst;
     std::vector<std::string> others;
     for (std::size_t index = 1; index < tied.size(); ++index)
-      others.push_back(by_schedule() ? tied[index]->tag("schedule") : label(*tied[index]));
+      others.push_back(by_schedule() ? tied[index]->facts.schedule : label(*tied[index]));
     const std::string ties =
         others.empty()
             ? ""
@@ -144,20 +144,19 @@ class Judge {
 
   // Only a pair with the same schedule shows what the pages alone are worth.
   void credit(const CaseSummary& choice, const CaseSummary& loser) {
-    if (choice.tag("schedule") == loser.tag("schedule")) {
+    if (choice.facts.schedule == loser.facts.schedule) {
       say(fmt::format("Both use the {} schedule, so the pages make the difference.",
-                      choice.tag("schedule")));
+                      choice.facts.schedule));
       return;
     }
-    if (choice.tag("pages") == loser.tag("pages")) {
+    if (choice.facts.pages == loser.facts.pages) {
       say("Both place pages alike, so the schedule makes the difference.");
       return;
     }
     for (const CaseSummary* better : all_.measured()) {
       for (const CaseSummary* worse : all_.measured()) {
-        if (better->tag("pages") != choice.tag("pages") ||
-            worse->tag("pages") != loser.tag("pages") ||
-            better->tag("schedule") != worse->tag("schedule"))
+        if (better->facts.pages != choice.facts.pages || worse->facts.pages != loser.facts.pages ||
+            better->facts.schedule != worse->facts.schedule)
           continue;
         say(all_.beats(*better, *worse)
                 ? fmt::format("The pages alone give {:.2f}x ({} against {}).",
@@ -169,13 +168,13 @@ class Judge {
       }
     }
     say(fmt::format("Pages and schedule both differ; add --placement {}+{} to tell them apart.",
-                    loser.tag("pages"), choice.tag("schedule")));
+                    loser.facts.pages, choice.facts.schedule));
   }
 
   void break_even() {
     for (const CaseSummary* one : all_.measured()) {
       const auto passes = one->median("break_even");
-      if (!passes || one->tag("pages") != "next-touch") continue;
+      if (!passes || one->facts.pages != "next-touch") continue;
       say(fmt::format(
           "{} pays off against serial-touch after {}.", label(*one),
           count_of(std::max<std::uint64_t>(1, static_cast<std::uint64_t>(std::ceil(*passes))),
@@ -216,8 +215,9 @@ std::string preamble(const Summary& summary, const Cases& judged) {
   if (mapping.machine.nodes < mapping.machine.all_nodes)
     facts.push_back(fmt::format("Granted {} of {} memory nodes.", mapping.machine.nodes,
                                 mapping.machine.all_nodes));
-  if (!judged.empty() && !judged.front()->tag("part").empty())
-    facts.push_back(fmt::format("The applications ran on {}.", judged.front()->tag("part")));
+  if (!judged.empty() && !judged.front()->facts.part_of_machine.empty())
+    facts.push_back(
+        fmt::format("The applications ran on {}.", judged.front()->facts.part_of_machine));
   if (!summary.complete) facts.emplace_back("The run is unfinished.");
   if (std::any_of(judged.begin(), judged.end(),
                   [](auto* one) { return one->fidelity == "oversubscribed"; }))
@@ -245,7 +245,7 @@ Verdicts judge(const Summary& summary) {
     add_readings(benchmark, verdicts);
     for (const Contest& contest : contests(benchmark)) {
       // A scaling curve is judged where it ends.
-      if (contest.ranking.cases().front()->tag("verdict") == "no") continue;
+      if (!contest.ranking.cases().front()->facts.judged) continue;
       const Verdict& verdict = verdicts.each.emplace_back(judge(contest, summary.context));
       if (!verdict.how.empty() &&
           std::count(verdicts.how.begin(), verdicts.how.end(), verdict.how) == 0)

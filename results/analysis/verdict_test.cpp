@@ -107,7 +107,7 @@ TEST_F(Contested, TooFewRepetitionsIsNotNoDifference) {
 
 TEST_F(Contested, AVerdictFromSomeClustersSaysSo) {
   fill(4);
-  for (CaseInfo& one : run_.benchmarks[0].cases) one.tags["part"] = "4 of 64 clusters";
+  for (CaseInfo& one : run_.benchmarks[0].cases) one.facts.part_of_machine = "4 of 64 clusters";
   EXPECT_EQ(judge(summarise(run_)).preamble, "The applications ran on 4 of 64 clusters.");
 }
 
@@ -126,10 +126,10 @@ TEST_F(Contested, BreakEvenIsTheExtraStartOverTheGain) {
                 {{"setup", 1, "s"}, {"first_pass", 2, "s"}, {"time", 2, "s"}}, random_);
   add_placement(run_, "next-touch", "static",
                 {{"setup", 1, "s"}, {"first_pass", 7.5, "s"}, {"time", 1, "s"}}, random_)
-      .tags["serial_case"] = "placement=serial-touch";
+      .facts.serial_case = "placement=serial-touch";
   add_placement(run_, "autonuma", "static",
                 {{"setup", 1, "s"}, {"first_pass", 9, "s"}, {"time", 2, "s"}}, random_)
-      .tags["serial_case"] = "placement=serial-touch";
+      .facts.serial_case = "placement=serial-touch";
   EXPECT_THAT(verdict_of(run_).text,
               HasSubstr("next-touch pays off against serial-touch after 7 passes"));
   EXPECT_EQ(summarise(run_).benchmarks[0].cases.back().find("break_even"), nullptr);
@@ -151,7 +151,7 @@ std::string read_curve(Reading reading, const std::vector<double>& values) {
     CaseInfo& one = add_case(run, {{"size", std::to_string(1 << step)}},
                              {{"value", values[step], "ns"}}, random, 0);
     one.cache_resident = step < 7;
-    one.tags["fits"] = step < 3 ? "L1" : "L2";
+    one.facts.fits_cache = step < 3 ? "L1" : "L2";
   }
   const Summary summary = summarise(run);
   return join(read_chart(charts(summary.benchmarks[0], {}).at(0), reading, "value").sentences);

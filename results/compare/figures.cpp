@@ -36,12 +36,13 @@ std::string regime(const CaseSummary& one) {
 
 void add_paths(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
   std::map<std::string, std::vector<const MetricSummary*>> classes;
-  for (const CaseSummary* one : measured(
-           benchmark, "latency", [](const CaseSummary& c) { return !c.tag("path").empty(); })) {
+  for (const CaseSummary* one : measured(benchmark, "latency", [](const CaseSummary& c) {
+         return c.facts.distance.has_value();
+       })) {
     const std::string pages =
         (*one)["pages"].empty() ? "" : fmt::format(", {} pages{}", (*one)["pages"], regime(*one));
-    classes[fmt::format("{}, {}{}", benchmark.info.name, one->tag("path"), pages)].push_back(
-        one->find("latency"));
+    classes[fmt::format("{}, {}{}", benchmark.info.name, one->facts.distance->text(), pages)]
+        .push_back(one->find("latency"));
   }
   for (const auto& [label, metrics] : classes)
     figures.push_back({label, label, benchmark.info.name, "", pooled(metrics)});
@@ -72,7 +73,7 @@ void add_totals(const BenchmarkSummary& benchmark, std::vector<Figure>& figures)
 void add_best_placements(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
   for (const Contest& contest : contests(benchmark)) {
     const Ranking& ranking = contest.ranking;
-    if (ranking.measured().empty() || ranking.cases().front()->tag("verdict") == "no") continue;
+    if (ranking.measured().empty() || !ranking.cases().front()->facts.judged) continue;
     const CaseSummary& best =
         ranking.too_few() ? *ranking.measured().front() : *ranking.tied_for_best().front();
     std::vector<std::string> axes;

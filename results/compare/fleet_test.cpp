@@ -29,7 +29,7 @@ numagauge::Run host_run(const std::string& name, const Traits& traits, Random& r
       add_case(run,
                {{"cluster", std::to_string(cell / traits.nodes)}, {"bank", std::to_string(bank)}},
                {metric == "latency" ? latency : bandwidth}, random)
-          .tags["path"] = local ? "local" : "other socket";
+          .facts.distance = Distance{local ? Distance::Span::local : Distance::Span::other_socket};
     }
   }
   return run;

@@ -21,7 +21,7 @@ void fields(Is<Ratio> auto& record, const auto& visit) {
 }
 void fields(Is<CaseInfo> auto& record, const auto& visit) {
   FIELD(name), FIELD(section), FIELD(axes), FIELD(fidelity), FIELD(cache_resident), FIELD(ratios),
-      FIELD(tags);
+      visit("tags", record.facts);
 }
 void fields(Is<AxisInfo> auto& record, const auto& visit) { FIELD(name), FIELD(role); }
 void fields(Is<Section> auto& record, const auto& visit) {
@@ -67,6 +67,39 @@ const auto& names_of(Status /*value*/) { return kStatusNames; }
 const auto& names_of(AxisRole /*value*/) { return kAxisRoleNames; }
 const auto& names_of(Reading /*value*/) { return kReadingNames; }
 
+// Format 1 stores a case's facts as text, under these keys.
+Strings tags_of(const CaseFacts& facts) {
+  Strings tags{{"pages", facts.pages},
+               {"schedule", facts.schedule},
+               {"serial_case", facts.serial_case},
+               {"fits", facts.fits_cache},
+               {"command", facts.command},
+               {"note", facts.note},
+               {"part", facts.part_of_machine}};
+  std::erase_if(tags, [](const auto& tag) { return tag.second.empty(); });
+  if (!facts.pages.empty() || !facts.command.empty()) tags["effort"] = std::to_string(facts.effort);
+  if (facts.rivals > 0) tags["rivals"] = std::to_string(facts.rivals);
+  if (facts.distance) tags["path"] = facts.distance->text();
+  if (!facts.judged) tags["verdict"] = "no";
+  return tags;
+}
+
+CaseFacts facts_from(Strings tags) {
+  CaseFacts facts;
+  facts.pages = tags["pages"];
+  facts.schedule = tags["schedule"];
+  facts.effort = static_cast<int>(to_integer(tags["effort"]).value_or(0));
+  facts.serial_case = facts.serial_case;
+  facts.rivals = static_cast<int>(to_integer(tags["rivals"]).value_or(0));
+  if (tags.contains("path")) facts.distance = Distance::parse(tags["path"]);
+  facts.fits_cache = facts.fits_cache;
+  facts.command = tags["command"];
+  facts.note = facts.note;
+  facts.part_of_machine = facts.part_of_machine;
+  facts.judged = tags["verdict"] != "no";
+  return facts;
+}
+
 struct IgnoreField {
   void operator()(const char* /*key*/, const auto& /*value*/) const {}
 };
@@ -87,6 +120,8 @@ Json encode(const T& value) {
     return list;
   } else if constexpr (std::is_enum_v<T>) {
     return names_of(value)(value);
+  } else if constexpr (std::is_same_v<T, CaseFacts>) {
+    return Json(tags_of(value));
   } else if constexpr (std::is_same_v<T, Coordinates>) {
     Json object = Json::object();
     for (const auto& [axis, text] : value) object[axis] = text;
@@ -108,6 +143,8 @@ void decode(const Json& json, T& value) {
       decode(element, value.emplace_back());
   } else if constexpr (std::is_enum_v<T>) {
     value = names_of(value).parse(json.get<std::string>());
+  } else if constexpr (std::is_same_v<T, CaseFacts>) {
+    value = facts_from(json.get<Strings>());
   } else if constexpr (std::is_same_v<T, Coordinates>) {
     for (const auto& [axis, text] : json.get_ref<const Json::object_t&>())
       value.emplace_back(axis, text.template get<std::string>());

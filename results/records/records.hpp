@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "base/names.hpp"
+#include "results/records/axis_names.hpp"
+#include "results/records/case_facts.hpp"
 #include "results/records/metrics.hpp"
 
 namespace numagauge {
@@ -48,10 +50,9 @@ struct CaseInfo {
   std::string fidelity;
   bool cache_resident = false;
   std::vector<Ratio> ratios;
-  Strings tags;  // facts for verdicts and comparisons; docs/formats.md lists them
+  CaseFacts facts;
 
   std::string operator[](std::string_view axis) const { return lookup(axes, axis); }
-  std::string tag(std::string_view key) const { return lookup(tags, key); }
 };
 
 // What an axis is to a table or a plot. A rival's values compete for the verdict.

@@ -74,7 +74,7 @@ void add_further_columns(Table& table, const Cases& cases,
              [&, mixed_fidelity = !all_alike(cases, fidelity_of),
               mixed_residence = !all_alike(cases, residence_of)](const CaseSummary& one) {
                std::vector<std::string> notes{
-                   one.tag("note"), mixed_fidelity && one.fidelity != "exact" ? one.fidelity : "",
+                   one.facts.note, mixed_fidelity && one.fidelity != "exact" ? one.fidelity : "",
                    mixed_residence && one.cache_resident ? "cache-resident" : ""};
                std::erase(notes, "");
                return join(notes);
