@@ -18,12 +18,11 @@ inline const Axis<Fetch> kFetch =
 // Adds the axis `fetch`, and for staged points `channel`. `implied` says that the user gave some
 // other flag that only staging uses.
 inline Sweep over_fetch(const Sweep& sweep, Request& request, bool implied = false) {
-  const bool paper = request.is(Preset::paper);
-  const Fetch usual = paper || implied || request.given(kChannel) ? Fetch::staged : Fetch::direct;
+  const Fetch usual = implied || request.given(kChannel) ? Fetch::staged : Fetch::direct;
   return sweep.over(kFetch, request.values(kFetch, {usual}))
       .over_each(kChannel, [&](const Point& point) {
         if (point[kFetch] == Fetch::direct) return std::vector<ChannelMode>{};
-        return request.values(kChannel, {paper ? ChannelMode::engine : ChannelMode::inline_copy});
+        return request.values(kChannel, {ChannelMode::inline_copy});
       });
 }
 

@@ -51,8 +51,7 @@ void for_each_picture(Request& request, Plan& plan, ApplicationPlanner& planner,
     return;
   }
   for (const PictureChoice& choice : choices) {
-    const std::vector<Size> sizes = request.values(
-        kImageSize, request.is(Preset::paper) ? choice.paper_sizes : std::vector<Size>{});
+    const std::vector<Size> sizes = request.values(kImageSize);
     for (const Size& asked : sizes.empty() ? std::vector{Size{planner.default_size()}} : sizes) {
       const Size size = as_rectangle(asked, choice.arrays * choice.pixel.bytes());
       const ImageShape shape{size.shape[0], size.shape[1], choice.pixel.channels,

@@ -48,7 +48,6 @@ Size as_rectangle(const Size& size, Bytes bytes_per_pixel);
 struct PictureChoice {
   ImageShape pixel;
   int arrays = 2;
-  std::vector<Size> paper_sizes = {};
   Point start = {};
 };
 using PictureSink =

@@ -11,7 +11,7 @@ int advise(const Arguments& arguments) {
   const auto advice = std::make_shared<Advice>(
       Advice{arguments.operands, locate_program(arguments.operands, "numagauge exec --placement P"),
              arguments.get("layout")});
-  Request request(mapping, {}, Preset::quick, 1, arguments.options);
+  Request request(mapping, {}, Preset::usual(), arguments.options);
   const auto check = [&](const std::string& name) {
     if (name != "as-is") check_placement(name, mapping);
   };

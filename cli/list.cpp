@@ -17,7 +17,8 @@ int list(const Arguments& /*arguments*/) {
     const bool application =
         std::count(benchmark.flags.begin(), benchmark.flags.end(), shared.back()) > 0;
     text += fmt::format("{}{}\n  {}\n", benchmark.name,
-                        benchmark.in_quick ? " (in the quick preset)" : "", benchmark.summary);
+                        Preset::usual().includes(benchmark.name) ? " (in the quick preset)" : "",
+                        benchmark.summary);
     std::vector<std::string> aliases;
     for (const auto& [alias, flags] : benchmark.aliases) aliases.push_back(alias);
     if (!aliases.empty()) text += fmt::format("  Its cases by name: {}\n", join(aliases));

@@ -65,7 +65,7 @@ std::string bash_completion() {
 complete -o default -F _numagauge numagauge
 )",
                      cases, join(names, " "), join(Placement::names(), " "),
-                     join(Layout::built_in_names(), " "), join(kPresetNames.names, " "),
+                     join(Layout::built_in_names(), " "), join(Preset::names(), " "),
                      join(runnable, " "));
 }
 

@@ -54,8 +54,8 @@ int run(const Arguments& typed) {
   if (arguments.has("machine") && !arguments.has("dry-run"))
     throw InputError("--machine describes a machine that nothing can run on; add --dry-run");
   const Preset preset = arguments.parsed(
-      "preset", "quick", [](const std::string& name) { return kPresetNames.parse(name); });
-  const std::string layout = arguments.get("layout", preset == Preset::paper ? "16-srp" : "auto");
+      "preset", Preset::usual().name, [](const std::string& name) { return Preset::named(name); });
+  const std::string layout = arguments.get("layout", preset.layout);
   const Mapping mapping = mapping_from(arguments, layout);
 
   std::vector<std::string> names;
@@ -68,10 +68,9 @@ int run(const Arguments& typed) {
     if (arguments.has(option.name)) flags[option.name] = arguments.get(option.name);
   }
   Strings options = deciding_options(arguments);
-  options.insert(
-      {{"preset", kPresetNames(preset)}, {"layout", layout}, {"benchmarks", join(names, " ")}});
-  const auto plan = [&](const Room& room, int repetitions) {
-    return plan_run(names, mapping, room, preset, repetitions, flags);
+  options.insert({{"preset", preset.name}, {"layout", layout}, {"benchmarks", join(names, " ")}});
+  const auto plan = [&](const Room& room, int /*repetitions*/) {
+    return plan_run(names, mapping, room, preset, flags);
   };
   return measure({mapping, options, plan}, arguments);
 }

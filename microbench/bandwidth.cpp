@@ -22,8 +22,8 @@ class Planner : Probe {
 
   void plan_all() {
     std::vector<Scope> usual{Scope::matrix, Scope::all, Scope::threads};
-    if (request.is(Preset::full) || request.given(kPlacement)) usual.push_back(Scope::policies);
-    if (request.is(Preset::full) || !tiers().empty()) usual.push_back(Scope::weights);
+    if (request.given(kPlacement)) usual.push_back(Scope::policies);
+    if (!tiers().empty()) usual.push_back(Scope::weights);
     for (const Scope scope : request.values(kScope, usual)) {
       const bool few =
           scope == Scope::weights || scope == Scope::policies || (quick() && scope != Scope::all);
@@ -195,7 +195,6 @@ const Registration kRegistration(
      .summary = "read, write, copy and triad bandwidth: by bank, by thread count and by placement",
      .metric = metric::kBandwidth,
      .order = 30,
-     .in_quick = true,
      .flags = application_flags({&kScope, &kOperation, &kCluster, &kBank, &kSize}),
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_all(); }});
 

@@ -85,17 +85,13 @@ void run_channels(const Setup& setup, Trial& trial) {
 void plan_channels(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
-  const std::vector<Bytes> transfers = request.is(Preset::full)
-                                           ? std::vector{kKiB, kThesisTransfer, 64 * kKiB}
-                                           : std::vector{kThesisTransfer};
-  const Sweep sweep =
-      Sweep()
-          .over(kPages, probe.pages())
-          .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all()), true))
-          .over(kChannel, request.values(kChannel, {ChannelMode::inline_copy}))
-          .over(kTransfer, request.values(kTransfer, transfers))
-          .over(kAssignment, request.values(kAssignment, every(kAssignmentNames)))
-          .over(kAccess, request.values(kAccess, every(kAccessNames)));
+  const Sweep sweep = Sweep()
+                          .over(kPages, probe.pages())
+                          .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all())))
+                          .over(kChannel, request.values(kChannel, {ChannelMode::inline_copy}))
+                          .over(kTransfer, request.values(kTransfer, {kThesisTransfer}))
+                          .over(kAssignment, request.values(kAssignment, every(kAssignmentNames)))
+                          .over(kAccess, request.values(kAccess, every(kAccessNames)));
   plan.section({.also = {metric::kSpeedup}, .x = "access", .series = "assignment"});
   if (mapping.near_banks().size() == 1)
     plan.note(
@@ -118,7 +114,6 @@ const Registration kRegistration(
      .summary = "copy channels shared between cores: how their assignment matters",
      .metric = metric::kBandwidth,
      .order = 50,
-     .in_quick = true,
      .flags = {&kAssignment, &kAccess, &kTransfer, &kChannel, &kSize, &kPages},
      .plan = plan_channels});
 

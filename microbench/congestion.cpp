@@ -96,16 +96,13 @@ void plan_congestion(Request& request, Plan& plan) {
   const auto seats_of = [&](Cores cores) {
     return cores == Cores::all ? mapping.seat_all() : mapping.seat(mapping.clusters());
   };
-  const Sweep sweep =
-      Sweep()
-          .over(kPages, probe.pages())
-          .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all()), true))
-          .over(kTransfer, request.values(kTransfer, {kThesisTransfer}))
-          .over(kCompute,
-                request.values(kCompute, request.is(Preset::full) ? std::vector{0, 1000, 4000}
-                                                                  : std::vector{0}))
-          .over(kCores, request.values(kCores, {Cores::one, Cores::all}))
-          .over(kPattern, request.values(kPattern, every(kPatternNames)));
+  const Sweep sweep = Sweep()
+                          .over(kPages, probe.pages())
+                          .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all())))
+                          .over(kTransfer, request.values(kTransfer, {kThesisTransfer}))
+                          .over(kCompute, request.values(kCompute, {0}))
+                          .over(kCores, request.values(kCores, {Cores::one, Cores::all}))
+                          .over(kPattern, request.values(kPattern, every(kPatternNames)));
   const double window =
       probe.window(std::distance(sweep.begin(), sweep.end()) * (mapping.clusters() + 2), 15);
   plan.section(
@@ -136,7 +133,6 @@ const Registration kRegistration(
      .summary = "what simultaneous traffic costs, on each of the thesis's paths",
      .metric = metric::kBandwidth,
      .order = 40,
-     .in_quick = true,
      .flags = {&kPattern, &kCores, &kCompute, &kTransfer, &kSize, &kPages},
      .plan = plan_congestion});
 

@@ -217,7 +217,7 @@ class Planner : Probe {
       sweep =
           sweep.over(kSize, given.size() > 1 || request.room.refusal({{kNowhere, given.front()}})
                                 ? given
-                                : sizes_up_to(given.front(), 0));
+                                : sizes_up_to(given.front(), SizeSteps::quadrupling));
     }
     for (const Point& point : sweep) add_case(point);
   }

@@ -30,7 +30,7 @@ void plan_hierarchy(Request& request, Plan& plan) {
     throw InputError("--size {} does not fit its bank: {}; choose a smaller size",
                      exact_size(largest), *refusal);
   }
-  if (sizes.size() == 1) sizes = sizes_up_to(largest, 2);
+  if (sizes.size() == 1) sizes = sizes_up_to(largest, SizeSteps::half_octaves);
   const double window = probe.window(sizes.size(), 4);
 
   plan.section({.title = "by working set", .x = "size", .reading = Reading::levels});

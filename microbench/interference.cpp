@@ -89,15 +89,15 @@ class Planner : Probe {
         largest_(*std::max_element(sizes_.begin(), sizes_.end())) {}
 
   void plan_all() {
-    std::vector<Scope> scopes{Scope::sizes, Scope::neighbours, Scope::budget};
-    if (request.is(Preset::paper)) scopes = {Scope::sizes};
-    if (request.given(kBudget)) scopes = {Scope::budget};
+    std::vector<Scope> scopes =
+        request.values(kScope, {Scope::sizes, Scope::neighbours, Scope::budget});
+    if (request.given(kBudget) && !request.given(kScope)) scopes = {Scope::budget};
     if (const auto refusal = request.room.refusal({{node_, largest_}}))
       throw InputError("--size {} does not fit the victim's bank: {}; choose a smaller size",
                        exact_size(largest_), *refusal);
     if (largest_ > kLongestAscent)
       throw InputError("interference takes a --size of at most {}", exact_size(kLongestAscent));
-    for (const Scope scope : request.values(kScope, scopes)) {
+    for (const Scope scope : scopes) {
       const std::vector<Scenario> usual =
           scope == Scope::sizes ? every(kScenarioNames) : std::vector{Scenario::a2};
       const Sweep start = Sweep(Point().with(kScope, scope))
@@ -163,9 +163,11 @@ class Planner : Probe {
                        [&](const Point& point) {
                          return request.values(kAggressors, counts_up_to(room_at(point)));
                        })
-            .over(kSize, sizes_.size() > 1
-                             ? sizes_
-                             : sizes_up_to(largest_, request.is(Preset::paper) ? 1 : 0));
+            .over(kSize,
+                  sizes_.size() > 1
+                      ? sizes_
+                      : sizes_up_to(largest_,
+                                    request.value(kSizeSteps).value_or(SizeSteps::quadrupling)));
     add_cases(sweep, std::min(0.01, window(std::distance(sweep.begin(), sweep.end()), 10)));
   }
 

@@ -57,9 +57,8 @@ void plan_latency(Request& request, Plan& plan) {
   const Sweep start =
       Sweep()
           .over(kPages, probe.pages(mapping.clusters() * mapping.banks() <= 64 || !probe.quick()))
-          .over(kSize, probe.sizes(usual, true));
-  const bool each_core =
-      request.toggled(kPerCore) || request.given(kCore) || request.is(Preset::paper);
+          .over(kSize, probe.sizes(usual));
+  const bool each_core = request.toggled(kPerCore) || request.given(kCore);
   const Sweep cells = each_core ? per_core(probe, start, cores) : probe.matrix(start);
   const double window = probe.window(std::distance(cells.begin(), cells.end()), 20);
 
@@ -98,7 +97,6 @@ const Registration kRegistration({.name = "latency",
                                   .summary = "idle load latency from each cluster to each bank",
                                   .metric = metric::kLatency,
                                   .order = 10,
-                                  .in_quick = true,
                                   .flags = {&kCluster, &kBank, &kPerCore, &kCore, &kSize, &kPages},
                                   .plan = plan_latency});
 

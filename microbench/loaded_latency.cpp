@@ -56,9 +56,7 @@ void plan_loaded_latency(Request& request, Plan& plan) {
   const Bytes chain_size = memory_sized(probe.machine, core);
   const Bytes usual = chain_size + probe.memory_sized_by_node(seats);
 
-  const std::vector<Operation> mixes =
-      probe.quick() ? std::vector{Operation::read, Operation::copy}
-                    : std::vector{Operation::read, Operation::triad, Operation::copy};
+  const std::vector mixes{Operation::read, Operation::triad, Operation::copy};
   const Sweep sweep = Sweep()
                           .over(kPages, probe.pages())
                           .over(kSize, probe.sizes(usual))

@@ -94,36 +94,16 @@ Workload workload_of(const std::shared_ptr<ImageProblem>& problem, const Picture
                                            channel_mode(point).value_or(ChannelMode::inline_copy))};
 }
 
-void describe_paper(Section& section, Plan& plan) {
-  section.x = "placement";
-  section.series = "kernel";
-  section.pivot = "The thesis's table 6.1, image blurring execution time";
-  section.labels = {{"naive", "Non-optimal blurring"},
-                    {"optimal", "Optimal blurring"},
-                    {"one-bank", "One SDRAM"},
-                    {"clustered", "Clustered SDRAM"},
-                    {"interleave", "All SDRAM"}};
-  plan.note(
-      "assumed for the thesis: a memory-sized 8-bit grey image (it gives no size, and its SDRAM is "
-      "uncached), tiles of a quarter of the scratchpad, and helper threads as DMA channels; times "
-      "are seconds, not cycles");
-}
-
 void plan_blur(Request& request, Plan& plan) {
-  const bool paper = request.is(Preset::paper);
-  ApplicationPlanner planner(request, plan, WorkKind::known,
-                             {"one-bank", "clustered", "interleave"});
-  if (paper && planner.section().title.empty()) describe_paper(planner.section(), plan);
+  ApplicationPlanner planner(request, plan, WorkKind::known);
   const auto output = std::make_shared<PictureOutput>(request);
 
   const auto add = [&](const Point& start, const std::shared_ptr<const Picture>& picture,
                        bool default_sized) {
     const auto problem =
         std::make_shared<ImageProblem>(picture->shape(), output, serial_blur(picture));
-    const std::vector<Kernel> kernels =
-        paper ? std::vector{Kernel::naive, Kernel::optimal} : std::vector{Kernel::simd};
     const Sweep sweep =
-        over_fetch(Sweep(start).over(kKernel, request.values(kKernel, kernels)), request,
+        over_fetch(Sweep(start).over(kKernel, request.values(kKernel, {Kernel::simd})), request,
                    request.given(kTile))
             .over_each(kTile, [&](const Point& point) {
               return point.has(kChannel)
@@ -149,7 +129,6 @@ const Registration kRegistration(
      .summary = "3x3 mean of an image: regular work that streams through memory",
      .metric = metric::kTime,
      .order = 200,
-     .in_quick = true,
      .flags = application_flags({&kImageInput, &kImageOutput, &kImageSize, &kPixel, &kKernel,
                                  &kFetch, &kChannel, &kTile}),
      .plan = plan_blur});

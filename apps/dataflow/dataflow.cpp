@@ -166,18 +166,10 @@ void run_pipeline(Trial& trial, const Mapping& mapping, const Stream& stream, co
 
 void plan_dataflow(Request& request, Plan& plan) {
   const Mapping& mapping = request.mapping;
-  const bool paper = request.is(Preset::paper);
-  // Today's cores need a longer stream and larger buffers before transfers outweigh their
-  // handshakes.
+  // The long stream of the full preset needs larger buffers before transfers outweigh handshakes.
   constexpr std::size_t kLongStream = 1 << 21;
-  std::vector<std::size_t> usual{64'000};
-  if (!request.is(Preset::quick)) usual.push_back(64);
-  if (request.is(Preset::full)) usual.push_back(kLongStream);
+  const std::vector<std::size_t> usual{64'000};
   plan.section({.also = {metric::kLibraryShare}, .x = "buffering", .series = "mapping"});
-  if (paper)
-    plan.note(
-        "assumed for the paper: its 15 actors' division of the work, and helper threads as DMA "
-        "channels");
   for (const std::size_t samples : request.values(kSize, usual)) {
     const Demand demand{{kNowhere, 3 * samples * sizeof(Token)}};
     if (const auto refusal = request.room.refusal(demand))
@@ -188,8 +180,7 @@ void plan_dataflow(Request& request, Plan& plan) {
             .over(kWords,
                   request.values(kWords,
                                  {samples == kLongStream && !request.given(kSize) ? 16384 : 100}))
-            .over(kChannel, request.values(
-                                kChannel, {paper ? ChannelMode::engine : ChannelMode::inline_copy}))
+            .over(kChannel, request.values(kChannel, {ChannelMode::inline_copy}))
             .over(kPolling, request.values(kPolling, {Polling::direct, Polling::mirrored}))
             .over(kBuffering, request.values(kBuffering, every(kBufferingNames)))
             .over(kMapping, request.values(kMapping, every(kActorMappingNames)));

@@ -57,13 +57,9 @@ class FilterPasses : public ImagePasses {
 };
 
 void plan_epfilter(Request& request, Plan& plan) {
-  ApplicationPlanner planner(request, plan, WorkKind::known, kAlmosPlacements);
-  if (request.is(Preset::paper))
-    plan.note(
-        "assumed for the paper, which gives only the filter's size: flat weights across and a tent "
-        "down");
+  ApplicationPlanner planner(request, plan, WorkKind::known);
   const auto output = std::make_shared<PictureOutput>(request);
-  const PictureChoice choice{{1, 1, 1, 2}, 2, {{0, {1024, 1024}}, {0, {2048, 2048}}}};
+  const PictureChoice choice{{1, 1, 1, 2}, 2};
   for_each_picture(
       request, plan, planner, {choice},
       [&](const Point& start, const std::shared_ptr<const Picture>& picture, bool default_sized) {

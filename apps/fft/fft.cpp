@@ -228,10 +228,8 @@ void add_size(ApplicationPlanner& /*planner*/, Request& request, Plan& plan, std
 #endif
 
 void plan_fft(Request& request, Plan& plan) {
-  ApplicationPlanner planner(request, plan, WorkKind::known, kAlmosPlacements);
-  std::vector<std::size_t> sizes =
-      request.values(kSize, request.is(Preset::paper) ? std::vector<std::size_t>{1 << 18, 1 << 20}
-                                                      : std::vector<std::size_t>{});
+  ApplicationPlanner planner(request, plan, WorkKind::known);
+  std::vector<std::size_t> sizes = request.values(kSize);
   // Rounded up to a power of two where there is room for that.
   if (sizes.empty()) sizes = {points_within(planner.default_size(0.34, 2))};
   for (const std::size_t points : sizes) add_size(planner, request, plan, points);

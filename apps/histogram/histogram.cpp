@@ -112,9 +112,8 @@ class HistogramPasses : public Passes {
 };
 
 void plan_histogram(Request& request, Plan& plan) {
-  ApplicationPlanner planner(request, plan, WorkKind::known, kAlmosPlacements);
-  // 8.7 and 34.8 Mpixel, the sizes of the Phoenix suite's bitmaps.
-  const PictureChoice choice{{1, 1, 3, 1}, 1, {{0, {3408, 2553}}, {0, {6816, 5106}}}};
+  ApplicationPlanner planner(request, plan, WorkKind::known);
+  const PictureChoice choice{{1, 1, 3, 1}, 1};
   for_each_picture(
       request, plan, planner, {choice},
       [&](const Point& start, const std::shared_ptr<const Picture>& picture, bool default_sized) {

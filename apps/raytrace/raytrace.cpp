@@ -105,18 +105,11 @@ const Axis<Size> kSize = size_axis(
     2, "the image: WxH, or its bytes (1024x1024, since rays and not memory are the work)");
 
 void plan_raytrace(Request& request, Plan& plan) {
-  ApplicationPlanner planner(request, plan, WorkKind::known,
-                             {"serial-touch", "next-touch", "clustered-stealing"});
+  ApplicationPlanner planner(request, plan, WorkKind::known);
   planner.section().also.insert(planner.section().also.end(),
                                 {metric::kImbalance, metric::kSteals});
   const auto output = std::make_shared<PictureOutput>(request);
-  std::vector<Size> usual{{0, {1024, 1024}}};
-  if (request.is(Preset::paper)) {
-    usual = {{0, {512, 512}}, {0, {1024, 1024}}, {0, {2048, 2048}}};
-    plan.note(
-        "assumed for the paper, which says only that the scene has two balls: their places, the "
-        "floor and two lights");
-  }
+  const std::vector<Size> usual{{0, {1024, 1024}}};
   for (const Size& asked : request.values(kSize, usual)) {
     const Size size = as_rectangle(asked, 3);
     const ImageShape shape{size.shape[0], size.shape[1], 3, 1};

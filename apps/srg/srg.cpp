@@ -149,33 +149,14 @@ Triple as_box(const Size& size) {
           static_cast<std::size_t>(std::ceil(voxels / static_cast<double>(side * side)))};
 }
 
-void describe_paper(Section& section, Plan& plan) {
-  section.x = "input";
-  section.series = "placement";
-  section.pivot = "The thesis's table 6.2, seeded region growing execution time";
-  section.labels = {{"one-bank", "One SDRAM, Waterfall"},
-                    {"replicate", "4 SDRAM, Waterfall"},
-                    {"clustered", "4 SDRAM, Clustered"},
-                    {"clustered-stealing", "4 SDRAM, Work stealing"},
-                    {"A", "Input image A"},
-                    {"B", "Input image B"},
-                    {"C", "Input image C"}};
-  plan.note(
-      "assumed for the thesis: the bodies' exact shapes, a memory-sized 8-bit volume, blocks of 32 "
-      "voxels a side, and helper threads as DMA channels; times are seconds, not cycles");
-}
-
 class Planner {
  public:
   Planner(Request& request, Plan& plan)
       : request_(request),
         plan_(plan),
-        planner_(request, plan, WorkKind::discovered,
-                 {"one-bank", "replicate", "clustered", "clustered-stealing"}),
+        planner_(request, plan, WorkKind::discovered),
         output_(request.value(kOutput)) {
     planner_.section().also.insert(planner_.section().also.begin(), metric::kVoxels);
-    if (request.is(Preset::paper) && planner_.section().title.empty())
-      describe_paper(planner_.section(), plan);
     if (output_) check_writable(*output_);
   }
 
@@ -216,11 +197,9 @@ class Planner {
         plan_.note(fmt::format("{} grows from {}", name, chosen));
       const auto problem = std::make_shared<Problem>(
           Problem{scan, start, VoxelTest(*scan, start, criterion), output_});
-      const Sweep sweep =
-          Sweep(input.with(kCriterion, criterion))
-              .over(kBlock, request_.values(kBlock, {32}))
-              .over(kKernel, request_.values(kKernel, {request_.is(Preset::paper) ? Kernel::scalar
-                                                                                  : Kernel::simd}));
+      const Sweep sweep = Sweep(input.with(kCriterion, criterion))
+                              .over(kBlock, request_.values(kBlock, {32}))
+                              .over(kKernel, request_.values(kKernel, {Kernel::simd}));
       planner_.add(over_fetch(sweep, request_), default_sized,
                    [&](const Point& point, const Seating& seats) {
                      return workload_of(problem, point, request_.mapping, seats);
@@ -240,7 +219,6 @@ const Registration kRegistration(
      .summary = "seeded region growing in a volume: irregular work that is found as it runs",
      .metric = metric::kTime,
      .order = 210,
-     .in_quick = true,
      .flags = application_flags({&kInput, &kSeed, &kRange, &kOutput, &kSize, &kBlock, &kKernel,
                                  &kCriterion, &kFetch, &kChannel}),
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan(); }});

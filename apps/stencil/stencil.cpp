@@ -81,7 +81,7 @@ Size as_grid(const Size& size) {
 }
 
 void plan_stencil(Request& request, Plan& plan) {
-  ApplicationPlanner planner(request, plan, WorkKind::known, kAlmosPlacements);
+  ApplicationPlanner planner(request, plan, WorkKind::known);
   const std::vector<Size> sizes = request.values(kSize);
   for (const Size& asked : sizes.empty() ? std::vector{Size{planner.default_size()}} : sizes) {
     const Size size = as_grid(asked);

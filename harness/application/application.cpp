@@ -73,8 +73,7 @@ std::vector<const Flag*> application_flags(std::vector<const Flag*> own) {
   return own;
 }
 
-ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind work,
-                                       const std::vector<std::string>& paper_placements)
+ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind work)
     : request_(request),
       plan_(plan),
       work_(work),
@@ -84,10 +83,7 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
   if (request.keeps_time && !request.given(kThreads) && !request.given(kBind) &&
       !request.given({"size"}))
     keep_time();
-  std::vector<std::string> names{"one-bank", "first-touch", "next-touch", "clustered-stealing"};
-  if (request.is(Preset::full)) names = Placement::names();
-  if (request.is(Preset::paper) && !paper_placements.empty()) names = paper_placements;
-  for (const std::string& name : names)
+  for (const std::string& name : Placement::names())
     placements_.push_back(Placement::parse(name, request.mapping, work));
   placements_ = request.values(placement_axis_, placements_);
 
@@ -104,6 +100,12 @@ ApplicationPlanner::ApplicationPlanner(Request& request, Plan& plan, WorkKind wo
   } else {
     plan.section({.also = {metric::kBandwidth, metric::kLocalFraction, metric::kSetup,
                            metric::kFirstPass, metric::kBreakEven}});
+  }
+  if (const auto& table = request.choices().table; table && section().title.empty()) {
+    section().x = table->x;
+    section().series = table->series;
+    section().pivot = table->pivot;
+    section().labels = table->labels;
   }
 }
 
@@ -154,9 +156,7 @@ Bytes ApplicationPlanner::default_size(double overhead, Bytes multiple) {
 
 Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload) {
   std::vector runtimes{Runtime::openmp};
-  if (request_.is(Preset::full) && work_ == WorkKind::discovered) {
-    runtimes = every(kRuntimeNames);
-  } else if (!request_.given(kRuntime) && most_threads() > openmp_thread_limit()) {
+  if (request_.values(kRuntime).empty() && most_threads() > openmp_thread_limit()) {
     runtimes = {Runtime::pthreads};
     plan_.note(
         "OMP_THREAD_LIMIT allows too few threads, so it runs on pthreads; unset it for OpenMP");

@@ -53,9 +53,6 @@ struct Workload {
   Seating all_seats = {};  // if it has threads beside the Team's
 };
 
-// The ALMOS paper compares a serial start with and without next-touch.
-inline const std::vector<std::string> kAlmosPlacements{"serial-touch", "next-touch"};
-
 // For applications that have only their fastest kernel.
 enum class OnlyKernel { simd };
 inline const Axis<OnlyKernel> kOnlyKernel =
@@ -69,9 +66,7 @@ std::vector<const Flag*> application_flags(std::vector<const Flag*> own);
 
 class ApplicationPlanner {
  public:
-  // `paper_placements` are for --preset paper; without any, it takes the usual ones.
-  ApplicationPlanner(Request& request, Plan& plan, WorkKind work,
-                     const std::vector<std::string>& paper_placements = {});
+  ApplicationPlanner(Request& request, Plan& plan, WorkKind work);
 
   // A `multiple` of a memory-sized working set, shrunk to fit with `overhead` times as much again
   // beside it.

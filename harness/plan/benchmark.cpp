@@ -13,14 +13,14 @@ bool knows(const Benchmark& benchmark, const std::string& flag) {
                      [&](const Flag* own) { return own->name == flag; });
 }
 
-std::vector<const Benchmark*> choose(const std::vector<std::string>& names, Preset preset,
+std::vector<const Benchmark*> choose(const std::vector<std::string>& names, const Preset& preset,
                                      Strings& flags) {
   std::set<std::string> left(names.begin(), names.end());
   std::vector<const Benchmark*> chosen;
   std::vector<std::string> known;
   for (const Benchmark& benchmark : benchmarks()) {
-    bool wanted = left.erase(benchmark.name) > 0 ||
-                  (names.empty() && (benchmark.in_quick || preset != Preset::quick));
+    bool wanted =
+        left.erase(benchmark.name) > 0 || (names.empty() && preset.includes(benchmark.name));
     known.push_back(benchmark.name);
     for (const auto& [alias, settings] : benchmark.aliases) {
       known.push_back(alias);
@@ -104,11 +104,11 @@ void Plan::note(const std::string& text) {
 }
 
 std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping& mapping,
-                           const Room& room, Preset preset, int repetitions, Strings flags) {
+                           const Room& room, const Preset& preset, Strings flags) {
   const std::vector<const Benchmark*> chosen = choose(names, preset, flags);
   for (const auto& [flag, value] : flags) check_known(flag, chosen);
-  Request request(mapping, room, preset, repetitions, flags);
-  request.keeps_time = preset == Preset::quick && names.empty();
+  Request request(mapping, room, preset, flags);
+  request.keeps_time = preset.brief && names.empty();
   std::vector<Plan> plans;
   for (auto at = chosen.begin(); at != chosen.end(); ++at) {
     const Benchmark& benchmark = **at;
@@ -119,6 +119,7 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
     request.begin_benchmark(benchmark.name, std::move(later));
     Plan& plan =
         plans.emplace_back(Plan{{benchmark.name, benchmark.summary, benchmark.metric}, {}});
+    if (!request.choices().note.empty()) plan.note(request.choices().note);
     benchmark.plan(request, plan);
     finish_plan(benchmark, plan);
   }

@@ -45,7 +45,6 @@ struct Benchmark {
   std::string summary;
   std::string metric;
   int order = 0;  // benchmarks run and are listed by this
-  bool in_quick = false;
   std::vector<const Flag*> flags;
   void (*plan)(Request&, Plan&) = nullptr;
   // Other names that choose it, each with the flags that it sets.
@@ -64,7 +63,7 @@ const std::vector<Benchmark>& benchmarks();
 
 // Plans the named benchmarks, or the preset's. Throws InputError before anything is written.
 std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping& mapping,
-                           const Room& room, Preset preset, int repetitions, Strings flags);
+                           const Room& room, const Preset& preset, Strings flags);
 // A plan as the run folder records it.
 BenchmarkInfo record_of(const Plan& plan);
 

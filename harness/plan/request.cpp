@@ -4,12 +4,13 @@ namespace numagauge {
 
 void Request::begin_benchmark(const std::string& name, std::set<std::string> later) {
   benchmark_ = name;
+  choices_ = preset.choices_for(name);
   later_ = std::move(later);
 }
 
 bool Request::toggled(const Flag& flag) {
   offer(flag, [](const std::string& /*text*/) {});
-  return given(flag);
+  return given(flag) || lookup(choices_.values, flag.name) == "true";
 }
 
 void Request::offer(const Flag& flag, const std::function<void(const std::string&)>& take) {

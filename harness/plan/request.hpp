@@ -9,45 +9,48 @@
 #include <vector>
 
 #include "harness/plan/axis.hpp"
+#include "harness/plan/preset.hpp"
 #include "placement/pages/room.hpp"
 
 namespace numagauge {
-
-enum class Preset { quick, full, paper };
-inline const Names<Preset> kPresetNames{"preset", {"quick", "full", "paper"}};
 
 // A flag or value applies to the chosen benchmarks that know it. One that none of them takes is an
 // InputError, thrown as soon as the last that could have taken it has not.
 class Request {
  public:
-  Request(const Mapping& host_mapping, Room free_room, Preset chosen_preset, int repetition_count,
-          Strings flags)
+  Request(const Mapping& host_mapping, Room free_room, const Preset& chosen_preset, Strings flags)
       : mapping(host_mapping),
         room(std::move(free_room)),
         preset(chosen_preset),
-        repetitions(repetition_count),
         flags_(std::move(flags)) {}
 
   const Mapping& mapping;
   const Room room;
-  const Preset preset;
-  const int repetitions;
-  // The quick preset as a whole, which promises a time; not benchmarks that the user has named.
+  const Preset& preset;
+  // True for a brief preset as a whole, which promises a time, and not for benchmarks by name.
   bool keeps_time = false;
 
-  bool is(Preset wanted) const { return preset == wanted; }
+  // Whether the user typed the flag. A preset's value does not count.
   bool given(const Flag& flag) const { return flags_.contains(flag.name); }
   bool toggled(const Flag& flag);
+  // What the preset chooses for the benchmark that is being planned.
+  const PresetChoices& choices() const { return choices_; }
 
-  // The user's values that this benchmark knows, without repeats; else the defaults.
+  // The user's values that this benchmark knows, without repeats; else the preset's; else the
+  // defaults.
   template <typename T>
   std::vector<T> values(const Axis<T>& axis, const std::vector<T>& defaults = {}) {
     std::vector<T> taken;
     std::set<std::string> seen;
-    offer(axis, [&](const std::string& text) {
+    const auto take = [&](const std::string& text) {
       T value = axis.parse(text, mapping);
-      if (seen.insert(axis.show(value)).second) taken.push_back(std::move(value));
-    });
+      const bool is_new = seen.insert(axis.show(value)).second;
+      if (is_new) taken.push_back(std::move(value));
+    };
+    offer(axis, take);
+    if (taken.empty() && choices_.values.contains(axis.name)) {
+      for (const std::string& text : split(choices_.values.at(axis.name), ',')) take(text);
+    }
     return taken.empty() ? defaults : taken;
   }
   template <typename T>
@@ -71,6 +74,7 @@ class Request {
 
   Strings flags_;
   std::string benchmark_;
+  PresetChoices choices_;
   std::set<std::string> later_;
   std::map<std::string, std::map<std::string, Offer>> offers_;
 };

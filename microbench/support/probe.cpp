@@ -5,6 +5,9 @@
 namespace numagauge::microbench {
 namespace {
 
+// A setting of presets, and no flag.
+const Axis<Bytes> kPaperSize = bytes_axis("paper-size", "", kKiB, kGiB);
+
 Axis<int> id_axis(const Flag& flag, const std::string& kind, int (Mapping::*count)() const) {
   const auto parse = [kind, count](std::string_view text, const Mapping& mapping) {
     const auto id = to_integer(text);
@@ -35,11 +38,11 @@ std::vector<int> ids_below(int count) {
   return ids;
 }
 
-std::vector<Bytes> sizes_up_to(Bytes largest, int steps_per_octave) {
+std::vector<Bytes> sizes_up_to(Bytes largest, SizeSteps steps) {
   std::set<Bytes> sizes{largest};
-  for (Bytes size = kKiB; 5 * size < 4 * largest; size *= steps_per_octave == 0 ? 4 : 2) {
+  for (Bytes size = kKiB; 5 * size < 4 * largest; size *= steps == SizeSteps::quadrupling ? 4 : 2) {
     sizes.insert(size);
-    if (steps_per_octave == 2 && 15 * size < 8 * largest) sizes.insert(size + size / 2);
+    if (steps == SizeSteps::half_octaves && 15 * size < 8 * largest) sizes.insert(size + size / 2);
   }
   return {sizes.begin(), sizes.end()};
 }
@@ -77,13 +80,14 @@ Bytes Probe::memory_sized_by_node(const Seating& seats) const {
   return sum;
 }
 
-std::vector<Bytes> Probe::sizes(Bytes usual, bool in_thesis) {
+std::vector<Bytes> Probe::sizes(Bytes usual) {
   if (std::vector<Bytes> given = request.values(kSize); !given.empty()) return given;
-  if (!in_thesis || !request.is(Preset::paper)) return {fitted(usual)};
+  const std::optional<Bytes> paper_size = request.value(kPaperSize);
+  if (!paper_size) return {fitted(usual)};
   plan.note(
       "the thesis's 10 MB were uncached, and a server's caches hold them, so a memory-sized set "
       "stands beside them");
-  return {kThesisSize, fitted(usual)};
+  return {*paper_size, fitted(usual)};
 }
 
 Sweep Probe::matrix(const Sweep& sweep) {

@@ -23,15 +23,18 @@ inline const Axis<Bytes> kTransfer = bytes_axis(
 inline const Axis<Operation> kOperation = choice_axis("operation", "the traffic", kOperationNames);
 
 // The thesis's "10 MB at 16 kB per iteration".
-inline constexpr Bytes kThesisSize = 10 * kMiB;
 inline constexpr Bytes kThesisTransfer = 16 * kKiB;
 inline constexpr std::string_view kNeedsSecondNode =
     "it needs a second NUMA node; run on a machine, or in a cpuset, that has one";
 
 std::vector<int> ids_below(int count);
-// From 1 KiB: with 2 steps an octave 1, 1.5, 2, 3 KiB and so on; with 1 the powers of two; with 0
-// those of four.
-std::vector<Bytes> sizes_up_to(Bytes largest, int steps_per_octave);
+// Half-octaves are 1, 1.5, 2, 3 KiB and so on.
+enum class SizeSteps { half_octaves, doubling, quadrupling };
+// A setting of presets, and no flag.
+inline const Axis<SizeSteps> kSizeSteps = choice_axis(
+    "size-steps", "", Names<SizeSteps>{"steps", {"half-octaves", "doubling", "quadrupling"}});
+// From 1 KiB.
+std::vector<Bytes> sizes_up_to(Bytes largest, SizeSteps steps);
 // A guess at what Chase::warm takes.
 double warming_seconds(Bytes size, const Machine& machine, const Seating& core);
 
@@ -48,7 +51,7 @@ class Probe {
   const Mapping& mapping;
   const Machine& machine;
 
-  bool quick() const { return request.is(Preset::quick); }
+  bool quick() const { return request.preset.brief; }
   Seating one_core(int cluster) const { return {{mapping.cluster(cluster).cpus.front(), cluster}}; }
   int cluster_beside(int bank) const;
 
@@ -59,8 +62,8 @@ class Probe {
   Bytes fitted(Bytes wanted, Bytes copies = 1);
   // Memory-sized for each node's threads, added up.
   Bytes memory_sized_by_node(const Seating& seats) const;
-  // --size, or else the default, with the thesis's beside it under --preset paper if `in_thesis`.
-  std::vector<Bytes> sizes(Bytes usual, bool in_thesis = false);
+  // --size, or else the default, with a preset's `paper-size` beside it.
+  std::vector<Bytes> sizes(Bytes usual);
 
   // Cluster by bank. Where `quick` could not keep its time, only some clusters get a whole row.
   Sweep matrix(const Sweep& sweep);

@@ -24,7 +24,7 @@ struct Metric {
   Better better;
   std::string_view meaning;
 
-  Measure of(double value) const { return {std::string(name), value, std::string(unit), better}; }
+  Measure of(double value) const;
   operator std::string() const { return std::string(name); }
 };
 
@@ -35,9 +35,7 @@ struct MetricFamily {
   Better better;
   std::string_view meaning;
 
-  Measure of(int member, double value) const {
-    return {std::string(name) + '_' + std::to_string(member), value, std::string(unit), better};
-  }
+  Measure of(int member, double value) const;
   operator std::string() const { return std::string(name); }
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/toml_table.hpp"
+#include "results/records/presets_file.hpp"
 
 namespace numagauge {
 namespace {
@@ -34,12 +34,8 @@ std::optional<double> own_ratio(const BenchmarkSummary& benchmark, const TomlVal
 }  // namespace
 
 Table published_table(const Summary& summary) {
-  static const std::map<std::string, std::string_view> kFiles{
-#include "published.inc"
-  };
   Table table{{"ratio", "the 16-SRP prototype (another machine)", "this machine"}, {}};
-  for (const TomlValue& entry :
-       TomlValue::parse(kFiles.at("published"), "published.toml")["ratios"].list()) {
+  for (const TomlValue& entry : presets_file()["ratios"].list()) {
     const BenchmarkSummary* benchmark = summary.find(entry["benchmark"].text());
     if (const auto ours = benchmark == nullptr ? std::nullopt : own_ratio(*benchmark, entry)) {
       table.rows.push_back({entry["what"].text(),
