@@ -15,6 +15,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# A file spends most of its compile time on the same standard templates as its neighbours, so each
+# target is compiled as one unit. File-local names must therefore differ within a target.
+option(CMAKE_UNITY_BUILD "Compile each target's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # Libraries from modules or conda-forge are found after installation too.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -1,7 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(numagauge ${sources})
 target_link_libraries(numagauge PRIVATE numagauge_apps numagauge_microbench numagauge_launch numagauge_early_mask CLI11::CLI11)
-numagauge_precompile(numagauge)
 numagauge_untimed(numagauge)
 set_target_properties(numagauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(page.cpp PROPERTIES COMPILE_DEFINITIONS "NUMAGAUGE_PYTHON=\"${NUMAGAUGE_PYTHON}\"")

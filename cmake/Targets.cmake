@@ -22,10 +22,6 @@ function(numagauge_untimed target)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endfunction()
 
-function(numagauge_precompile target)
-  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp ${ARGN})
-endfunction()
-
 # numagauge_folder(NAME TYPE [UNTIMED] [EXCLUDE regex] [USES ...] [LIBRARIES ...]) makes the target
 # numagauge_NAME from the folder's sources, and the program NAME_test from its *_test.cpp.
 function(numagauge_folder name type)
@@ -40,7 +36,10 @@ function(numagauge_folder name type)
   list(TRANSFORM arg_USES PREPEND numagauge_)
   add_library(numagauge_${name} ${type} ${sources})
   target_link_libraries(numagauge_${name} PUBLIC numagauge_options ${arg_USES} PRIVATE ${arg_LIBRARIES})
-  numagauge_precompile(numagauge_${name})
+  # Highway includes a kernel's file once for each instruction set, so that file must stand alone.
+  set(kernels ${sources})
+  list(FILTER kernels INCLUDE REGEX "simd\\.cpp$")
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   if(arg_UNTIMED)
     numagauge_untimed(numagauge_${name})
   endif()
@@ -52,10 +51,6 @@ function(numagauge_folder name type)
     endif()
     # Unoptimised tests compile in half the time, and the code under test is optimised anyway.
     target_compile_options(${name}_test PRIVATE -O0)
-    list(LENGTH tests test_count)
-    if(test_count GREATER 2)
-      numagauge_precompile(${name}_test <gmock/gmock.h>)
-    endif()
     target_compile_definitions(${name}_test PRIVATE NUMAGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
   endif()

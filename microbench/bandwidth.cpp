@@ -4,7 +4,7 @@
 #include "microbench/support/traffic.hpp"
 #include "topology/patterns.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::bandwidth {
 namespace {
 
 enum class Scope { matrix, all, threads, policies, weights };
@@ -199,4 +199,4 @@ const Registration kRegistration(
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_all(); }});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::bandwidth

@@ -3,7 +3,7 @@
 #include "microbench/support/probe.hpp"
 #include "microbench/support/traffic.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::channel_probe {
 namespace {
 
 enum class Assignment { paired, modulo, by_bank };
@@ -118,4 +118,4 @@ const Registration kRegistration(
      .plan = plan_channels});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::channel_probe

@@ -7,7 +7,7 @@
 #include "placement/work/partition.hpp"
 #include "topology/patterns.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::congestion {
 namespace {
 
 enum class Cores { one, all };
@@ -137,4 +137,4 @@ const Registration kRegistration(
      .plan = plan_congestion});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::congestion

@@ -4,7 +4,7 @@
 #include "microbench/support/ping_pong.hpp"
 #include "microbench/support/probe.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::core_to_core {
 namespace {
 
 Axis<int> cpu_axis(const std::string& name, const std::string& help, AxisRole role) {
@@ -121,4 +121,4 @@ const Registration kRegistration(
      .plan = plan_core_to_core});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::core_to_core

@@ -3,7 +3,7 @@
 #include "microbench/device/device.hpp"
 #include "microbench/support/aggressors.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::device_interference {
 namespace {
 
 enum class Scenario { b1, b2, c1, c2, combined };
@@ -278,4 +278,4 @@ const Registration kRegistration(
      .aliases = aliases_for(kScenario, {"B1", "B2", "C1", "C2"})});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::device_interference

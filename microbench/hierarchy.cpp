@@ -3,7 +3,7 @@
 #include "microbench/support/chain.hpp"
 #include "microbench/support/probe.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::hierarchy {
 namespace {
 
 const Axis<int> kMissRate = integer_axis(
@@ -83,4 +83,4 @@ const Registration kRegistration(
      .plan = plan_hierarchy});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::hierarchy

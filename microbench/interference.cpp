@@ -2,7 +2,7 @@
 // Each repetition measures the victim alone and then disturbed, and their ratio is the slowdown.
 #include "microbench/support/aggressors.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::interference {
 namespace {
 
 enum class Scenario { a1, a2, a3, a4 };
@@ -226,4 +226,4 @@ const Registration kRegistration(
      .aliases = aliases_for(kScenario, kScenarioNames.names)});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::interference

@@ -2,7 +2,7 @@
 #include "microbench/support/chain.hpp"
 #include "microbench/support/probe.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::latency {
 namespace {
 
 const Flag kPerCore{"per-core", "measure from every core, not from one of each cluster",
@@ -101,4 +101,4 @@ const Registration kRegistration({.name = "latency",
                                   .plan = plan_latency});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::latency

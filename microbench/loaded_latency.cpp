@@ -5,7 +5,7 @@
 #include "microbench/support/traffic.hpp"
 #include "topology/patterns.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::loaded_latency {
 namespace {
 
 enum class Path { local, remote };
@@ -112,4 +112,4 @@ const Registration kRegistration(
      .plan = plan_loaded_latency});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::loaded_latency

@@ -5,7 +5,7 @@
 #include "microbench/support/probe.hpp"
 #include "placement/pages/next_touch.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::migration {
 namespace {
 
 enum class Method { move_pages, next_touch, copy };
@@ -110,4 +110,4 @@ const Registration kRegistration(
      .plan = plan_migration});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::migration

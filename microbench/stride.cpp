@@ -2,7 +2,7 @@
 #include "microbench/support/chain.hpp"
 #include "microbench/support/probe.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::stride {
 namespace {
 
 const Axis<Bytes> kStride = bytes_axis(
@@ -52,4 +52,4 @@ const Registration kRegistration(
      .plan = plan_stride});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::stride

@@ -3,7 +3,7 @@
 
 #include "microbench/support/probe.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge::microbench::wakeup {
 namespace {
 
 enum class Scope { release, barrier };
@@ -135,4 +135,4 @@ const Registration kRegistration(
      .plan = plan_wakeup});
 
 }  // namespace
-}  // namespace numagauge::microbench
+}  // namespace numagauge::microbench::wakeup
