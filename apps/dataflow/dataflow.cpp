@@ -149,15 +149,8 @@ void run_pipeline(Trial& trial, const Mapping& mapping, const Stream& stream, co
   pipeline.pass(true);
   for (int actor = 0; actor < kActors; ++actor)
     trial.report(metric::kLibraryShareActor, actor, pipeline.library_share(actor));
-  double seconds = 0;
-  double passes = 0;
-  trial.timed(team, [&] {
-    for (const Stopwatch watch; watch.seconds() < trial.window(0.1); ++passes)
-      seconds += pipeline.pass(false);
-    return passes;
-  });
+  trial.time_passes(team, {.self_timed_pass = [&] { return pipeline.pass(false); }});
   pipeline.verify();
-  trial.report(metric::kTime, seconds / passes);
   double shares = 0;
   for (const Measure& measure : trial.metrics())
     shares += measure.unit == "fraction" ? measure.value : 0;

@@ -7,8 +7,6 @@
 namespace numagauge {
 namespace {
 
-constexpr double kLeastSeconds = 0.1;
-
 std::size_t grain_of(const ApplicationCase& one) {
   if (one.work == WorkKind::discovered) return 1;
   return std::max(one.workload->least_grain, usual_grain(one.workload->data.partition));
@@ -68,15 +66,16 @@ class WorkCounts {
     for (std::size_t cluster = 0; cluster < items.size(); ++cluster)
       items_[cluster] += static_cast<double>(items[cluster]);
     imbalance_ += imbalance(items, stage_.team.seats());
+    ++tallies_;
   }
 
   void report(Trial& trial, double passes, Schedule schedule) const {
     const Raids raids = stage_.scheduler.raids();
-    trial.report(metric::kImbalance, imbalance_ / passes);
+    trial.report(metric::kImbalance, imbalance_ / tallies_);
     trial.report(metric::kSteals, static_cast<double>(raids.count - raids_before_.count) / passes);
     const std::vector<Part>& parts = stage_.data.partition().parts;
     for (const Part& part : parts)
-      trial.report(metric::kItemsCluster, part.cluster, items_[part.cluster] / passes);
+      trial.report(metric::kItemsCluster, part.cluster, items_[part.cluster] / tallies_);
     if (schedule != Schedule::flat_stealing && schedule != Schedule::clustered_stealing) return;
     for (const Part& part : parts) {
       const std::uint64_t stolen =
@@ -90,6 +89,7 @@ class WorkCounts {
   Raids raids_before_;
   std::vector<double> items_;
   double imbalance_ = 0;
+  double tallies_ = 0;
 };
 
 }  // namespace
@@ -130,18 +130,15 @@ void run_application(const ApplicationCase& one, Trial& trial) {
   const Stretch settling = balanced ? timer.settle() : Stretch{};
 
   WorkCounts counts(stage);
-  Stretch steady;
-  trial.timed(team, [&] {
-    for (; steady.seconds < trial.window(kLeastSeconds); ++steady.passes) {
-      steady.seconds += timer.once();
-      counts.add_pass();
-    }
-    return steady.passes;
-  });
+  const auto pass = [&] {
+    scheduler.begin_pass();
+    passes->pass();
+  };
+  const PassTimes steady =
+      trial.time_passes(team, {.pass = pass, .tally = [&] { counts.add_pass(); }});
   data.check_end();
 
-  const double time = steady.seconds / steady.passes;
-  trial.report(metric::kTime, time);
+  const double time = steady.real_seconds;
   trial.report(metric::kSetup, setup);
   trial.report(metric::kFirstPass, first_pass);
   if (balanced)
@@ -150,7 +147,7 @@ void run_application(const ApplicationCase& one, Trial& trial) {
     trial.report(metric::kBandwidth, static_cast<double>(workload.bytes_per_pass) / time / 1e9);
   if (const auto local = data.local_fraction(scheduler.visits()))
     trial.report(metric::kLocalFraction, *local);
-  counts.report(trial, steady.passes, one.placement.schedule);
+  counts.report(trial, static_cast<double>(steady.all_passes), one.placement.schedule);
   passes->verify(trial);
 }
 

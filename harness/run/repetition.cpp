@@ -1,6 +1,5 @@
 #include "harness/run/repetition.hpp"
 
-#include <benchmark/benchmark.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -19,31 +18,6 @@
 
 namespace numagauge {
 namespace {
-
-// The library's own reporters write NaN, and abort when cases differ in their counters.
-class Collector : public benchmark::BenchmarkReporter {
- public:
-  explicit Collector(Repetition& repetition) : repetition_(repetition) {}
-  bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& runs) override {
-    repetition_.real_seconds = runs.front().real_accumulated_time;
-  }
-
- private:
-  Repetition& repetition_;
-};
-
-// Flags outrank the BENCHMARK_* variables, which a user may have set for another program.
-bool start_library() {
-  static std::array<std::string, 5> words{"numagauge", "--benchmark_list_tests=false",
-                                          "--benchmark_out=", "--benchmark_min_warmup_time=0",
-                                          "--benchmark_perf_counters="};
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  int count = static_cast<int>(arguments.size());
-  benchmark::Initialize(&count, arguments.data());
-  return true;
-}
 
 // Other tools compare times: of a pass, of a load, or of a gigabyte.
 double as_seconds(const Measure& measure) {
@@ -79,28 +53,15 @@ double perform(const Attempt& attempt, Trial& trial, Repetition& repetition) {
 }
 
 void run_here(const Attempt& attempt, Keepsakes& kept, Repetition& repetition) {
-  [[maybe_unused]] static const bool started = start_library();
   const std::string name = fmt::format("{}/{}", repetition.benchmark, repetition.name);
   Trial trial(name, attempt.seed, kept, attempt.meter);
-  std::exception_ptr error;
-  // One call for each repetition: the library's own interleaving is unseeded, and reports late.
-  benchmark::ClearRegisteredBenchmarks();
-  auto* registered = benchmark::RegisterBenchmark(name.c_str(), [&](benchmark::State& state) {
-    for ([[maybe_unused]] auto once : state) {
-      try {
-        state.SetIterationTime(perform(attempt, trial, repetition));
-      } catch (...) {
-        error = std::current_exception();
-      }
-    }
-  });
-  registered->Iterations(1)->Repetitions(1)->UseManualTime();
-  Collector collector(repetition);
-  benchmark::RunSpecifiedBenchmarks(&collector, ".");
-  if (error) std::rethrow_exception(error);
-  if (repetition.real_seconds <= 0)
-    throw Error("Google Benchmark did not run it; unset the BENCHMARK_ variables");
+  repetition.real_seconds = perform(attempt, trial, repetition);
   repetition.cpu_seconds = repetition.real_seconds * trial.busy_cpus();
+  if (const auto& times = trial.pass_times()) {
+    repetition.iterations = times->iterations;
+    repetition.real_seconds = times->real_seconds;
+    repetition.cpu_seconds = times->cpu_seconds;
+  }
 }
 
 void record_outcome(Repetition& repetition, const std::function<void()>& work) {

@@ -12,7 +12,7 @@ struct Attempt {
   Meter* meter = nullptr;  // for an extra repetition, which gives only hardware counters
 };
 
-// Runs one repetition through Google Benchmark. Whatever goes wrong becomes its status; only
+// Runs one repetition. Whatever goes wrong becomes its status; only
 // Stopped is thrown.
 Repetition run_repetition(const Attempt& attempt, Keepsakes& kept);
 

@@ -30,4 +30,16 @@ void Trial::timed(Team& team, const std::function<double()>& work) {
   team.check_seats();
 }
 
+PassTimes Trial::time_passes(Team& team, const PassLoop& loop) {
+  constexpr double kUsualSeconds = 0.1;
+  PassTimes times;
+  timed(team, [&] {
+    times = run_pass_loop(name_, loop, window(kUsualSeconds));
+    return static_cast<double>(times.all_passes);
+  });
+  report(metric::kTime, times.real_seconds);
+  pass_times_ = times;
+  return times;
+}
+
 }  // namespace numagauge

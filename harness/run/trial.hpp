@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "harness/run/pass_loop.hpp"
 #include "placement/work/team.hpp"
 #include "results/records/records.hpp"
 
@@ -43,6 +45,8 @@ class Trial {
   void timed(Team& team, const std::function<double()>& work);
   // The same for work that no Team does.
   void timed(const std::vector<int>& cpus, const std::function<double()>& work);
+  // The timed part of an application, in Google Benchmark's loop. It reports the metric `time`.
+  PassTimes time_passes(Team& team, const PassLoop& loop);
   void report(const Metric& metric, double value) { metrics_.push_back(metric.of(value)); }
   void report(const MetricFamily& family, int member, double value) {
     metrics_.push_back(family.of(member, value));
@@ -62,6 +66,7 @@ class Trial {
 
   const std::vector<Measure>& metrics() const { return metrics_; }
   const std::vector<Measure>& counts() const { return counts_; }
+  const std::optional<PassTimes>& pass_times() const { return pass_times_; }
   double busy_cpus() const { return busy_cpus_; }
 
  private:
@@ -71,6 +76,7 @@ class Trial {
   Meter* meter_;
   std::vector<Measure> metrics_;
   std::vector<Measure> counts_;
+  std::optional<PassTimes> pass_times_;
   double busy_cpus_ = 1;
 };
 

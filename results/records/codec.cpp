@@ -36,7 +36,7 @@ void fields(Is<Measure> auto& record, const auto& visit) { FIELD(name), FIELD(va
 void fields(Is<Repetition> auto& record, const auto& visit) {
   FIELD(benchmark), visit("case", record.name), FIELD(round), FIELD(counted), FIELD(status),
       FIELD(reason);
-  FIELD(metrics), FIELD(real_seconds), FIELD(cpu_seconds);
+  FIELD(metrics), FIELD(real_seconds), FIELD(cpu_seconds), FIELD(iterations);
 }
 void fields(Is<BankRecord> auto& record, const auto& visit) {
   FIELD(id), FIELD(node), FIELD(kind), FIELD(bytes), FIELD(socket);
@@ -215,7 +215,7 @@ Json benchmark_json(const Repetition& repetition, int repetitions) {
              {"repetitions", repetitions},
              {"repetition_index", repetition.round},
              {"threads", 1},
-             {"iterations", 1},
+             {"iterations", repetition.iterations},
              {"benchmark", repetition.benchmark},
              {"case", repetition.name},
              {"status", kStatusNames(repetition.status)}};
@@ -239,6 +239,7 @@ Repetition read_benchmark(const Json& entry, const std::map<std::string, Strings
   repetition.reason = entry.value("error_message", "");
   repetition.real_seconds = entry.value("real_time", 0.0) / 1e9;
   repetition.cpu_seconds = entry.value("cpu_time", 0.0) / 1e9;
+  repetition.iterations = entry.value("iterations", std::int64_t{1});
   const auto known = units.find(repetition.benchmark);
   if (known == units.end()) return repetition;
   for (const auto& [key, value] : entry.get_ref<const Json::object_t&>()) {

@@ -116,6 +116,7 @@ struct Repetition {
   std::vector<Measure> metrics;
   double real_seconds = 0;  // Google Benchmark's times, for one pass, load or gigabyte
   double cpu_seconds = 0;
+  std::int64_t iterations = 1;  // the passes that an application's times are the means of
 };
 
 struct BankRecord {
