@@ -89,13 +89,13 @@ CaseFacts facts_from(Strings tags) {
   facts.pages = tags["pages"];
   facts.schedule = tags["schedule"];
   facts.effort = static_cast<int>(to_integer(tags["effort"]).value_or(0));
-  facts.serial_case = facts.serial_case;
+  facts.serial_case = tags["serial_case"];
   facts.rivals = static_cast<int>(to_integer(tags["rivals"]).value_or(0));
   if (tags.contains("path")) facts.distance = Distance::parse(tags["path"]);
-  facts.fits_cache = facts.fits_cache;
+  facts.fits_cache = tags["fits"];
   facts.command = tags["command"];
-  facts.note = facts.note;
-  facts.part_of_machine = facts.part_of_machine;
+  facts.note = tags["note"];
+  facts.part_of_machine = tags["part"];
   facts.judged = tags["verdict"] != "no";
   return facts;
 }
