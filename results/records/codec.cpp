@@ -21,7 +21,7 @@ void fields(Is<Ratio> auto& record, const auto& visit) {
 }
 void fields(Is<CaseInfo> auto& record, const auto& visit) {
   FIELD(name), FIELD(section), FIELD(axes), FIELD(fidelity), FIELD(cache_resident), FIELD(ratios),
-      visit("tags", record.facts);
+      visit("tags", record.facts), FIELD(warnings);
 }
 void fields(Is<AxisInfo> auto& record, const auto& visit) { FIELD(name), FIELD(role); }
 void fields(Is<Section> auto& record, const auto& visit) {
@@ -37,6 +37,7 @@ void fields(Is<Repetition> auto& record, const auto& visit) {
   FIELD(benchmark), visit("case", record.name), FIELD(round), FIELD(counted), FIELD(status),
       FIELD(reason);
   FIELD(metrics), FIELD(real_seconds), FIELD(cpu_seconds), FIELD(iterations);
+  FIELD(warnings), FIELD(stint);
 }
 void fields(Is<BankRecord> auto& record, const auto& visit) {
   FIELD(id), FIELD(node), FIELD(kind), FIELD(bytes), FIELD(socket);
@@ -65,6 +66,7 @@ void fields(Is<Context> auto& record, const auto& visit) {
 
 const auto& names_of(Status /*value*/) { return kStatusNames; }
 const auto& names_of(AxisRole /*value*/) { return kAxisRoleNames; }
+const auto& names_of(Warning /*value*/) { return kWarningNames; }
 const auto& names_of(Reading /*value*/) { return kReadingNames; }
 
 // Format 1 stores a case's facts as text, under these keys.
@@ -114,7 +116,7 @@ Json encode(const T& value) {
     Json object = Json::object();
     fields(value, [&](const char* key, const auto& member) { object[key] = encode(member); });
     return object;
-  } else if constexpr (RecordList<T>) {
+  } else if constexpr (RecordList<T> || std::is_same_v<T, Warnings>) {
     Json list = Json::array();
     for (const auto& element : value) list.push_back(encode(element));
     return list;
@@ -143,6 +145,9 @@ void decode(const Json& json, T& value) {
       decode(element, value.emplace_back());
   } else if constexpr (std::is_enum_v<T>) {
     value = names_of(value).parse(json.get<std::string>());
+  } else if constexpr (std::is_same_v<T, Warnings>) {
+    for (const std::string& word : json.get<std::vector<std::string>>())
+      value.insert(kWarningNames.parse(word));
   } else if constexpr (std::is_same_v<T, CaseFacts>) {
     value = facts_from(json.get<Strings>());
   } else if constexpr (std::is_same_v<T, Coordinates>) {
@@ -218,7 +223,9 @@ Json benchmark_json(const Repetition& repetition, int repetitions) {
              {"iterations", repetition.iterations},
              {"benchmark", repetition.benchmark},
              {"case", repetition.name},
-             {"status", kStatusNames(repetition.status)}};
+             {"status", kStatusNames(repetition.status)},
+             {"stint", repetition.stint},
+             {"warnings", encode(repetition.warnings)}};
   if (repetition.status != Status::ok) {
     entry["error_occurred"] = true;
     entry["error_message"] = repetition.reason;
@@ -240,6 +247,8 @@ Repetition read_benchmark(const Json& entry, const std::map<std::string, Strings
   repetition.real_seconds = entry.value("real_time", 0.0) / 1e9;
   repetition.cpu_seconds = entry.value("cpu_time", 0.0) / 1e9;
   repetition.iterations = entry.value("iterations", std::int64_t{1});
+  repetition.stint = entry.value("stint", 0);
+  decode(entry.value("warnings", Json::array()), repetition.warnings);
   const auto known = units.find(repetition.benchmark);
   if (known == units.end()) return repetition;
   for (const auto& [key, value] : entry.get_ref<const Json::object_t&>()) {

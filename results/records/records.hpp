@@ -11,6 +11,7 @@
 #include "results/records/axis_names.hpp"
 #include "results/records/case_facts.hpp"
 #include "results/records/metrics.hpp"
+#include "results/records/warning.hpp"
 
 namespace numagauge {
 
@@ -51,6 +52,7 @@ struct CaseInfo {
   bool cache_resident = false;
   std::vector<Ratio> ratios;
   CaseFacts facts;
+  Warnings warnings;  // those that are known when the case is planned
 
   std::string operator[](std::string_view axis) const { return lookup(axes, axis); }
 };
@@ -117,6 +119,10 @@ struct Repetition {
   double real_seconds = 0;  // Google Benchmark's times, for one pass, load or gigabyte
   double cpu_seconds = 0;
   std::int64_t iterations = 1;  // the passes that an application's times are the means of
+  Warnings warnings;  // seen while it ran, and still there after the harness had taken it again
+  // A run is split into stints, which lie apart in time and start on fresh pages. What differs
+  // between them shows how far the machine drifts.
+  int stint = 0;
 };
 
 struct BankRecord {
