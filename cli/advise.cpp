@@ -37,7 +37,7 @@ int advise(const Arguments& arguments) {
   Strings options = deciding_options(arguments);
   options["program"] = shell_command(advice->program);
   std::size_t runs = 1;
-  const auto plan = [&](const Room& /*room*/, int repetitions) {
+  const auto plan = [&](const MemoryBudget& /*room*/, int repetitions) {
     std::vector<Plan> plans{plan_advice(advice, mapping)};
     for (const Case& one : plans.front().cases) runs += one.skip.empty() ? repetitions : 0;
     return plans;

@@ -20,14 +20,14 @@ namespace {
 
 constexpr int kUsualRepetitions = 9;
 
-Strings room_record(const Room& room) {
+Strings room_record(const MemoryBudget& room) {
   Strings record{{"whole", std::to_string(room.whole)}, {"limited_by", room.limited_by}};
   for (const auto& [node, bytes] : room.nodes) record[std::to_string(node)] = std::to_string(bytes);
   return record;
 }
 
 // A resumed run plans with the memory that was free at its start, so that default sizes stay put.
-Room recorded_room(const Strings& record, Room room) {
+MemoryBudget recorded_room(const Strings& record, MemoryBudget room) {
   room.whole = to_integer(lookup(record, "whole")).value_or(room.whole);
   for (auto& [node, bytes] : room.nodes)
     bytes = to_integer(lookup(record, std::to_string(node))).value_or(bytes);
@@ -139,8 +139,9 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   run.context.options["random-seed"] = std::to_string(rounds.seed);
   const std::optional<Run> earlier = resume ? load_journal(folder) : std::nullopt;
   if (earlier) refuse_resume(folder, context_difference(earlier->context, run.context));
-  const Room room = earlier ? recorded_room(earlier->context.room, Room::of(mapping.machine()))
-                            : Room::of(mapping.machine());
+  const MemoryBudget room =
+      earlier ? recorded_room(earlier->context.room, MemoryBudget::of(mapping.machine()))
+              : MemoryBudget::of(mapping.machine());
   run.context.room = room_record(room);
   const std::vector<Plan> plans = measurement.plan(room, rounds.repetitions);
   for (const Plan& plan : plans) run.benchmarks.push_back(record_of(plan));

@@ -17,7 +17,7 @@ struct Measurement {
   const Mapping& mapping;
   // All options that decide the cases; --resume refuses any others.
   Strings options;
-  std::function<std::vector<Plan>(const Room& room, int repetitions)> plan;
+  std::function<std::vector<Plan>(const MemoryBudget& room, int repetitions)> plan;
   // Called with the run folder, once it exists.
   std::function<void(const std::string& folder)> on_start = nullptr;
 };

@@ -69,7 +69,7 @@ int run(const Arguments& typed) {
   }
   Strings options = deciding_options(arguments);
   options.insert({{"preset", preset.name}, {"layout", layout}, {"benchmarks", join(names, " ")}});
-  const auto plan = [&](const Room& room, int /*repetitions*/) {
+  const auto plan = [&](const MemoryBudget& room, int /*repetitions*/) {
     return plan_run(names, mapping, room, preset, flags);
   };
   return measure({mapping, options, plan}, arguments);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "placement/pages/census.hpp"
+#include "placement/pages/memory_budget.hpp"
 #include "placement/pages/next_touch.hpp"
-#include "placement/pages/room.hpp"
 #include "placement/policy.hpp"
 #include "placement/work/partition.hpp"
 #include "placement/work/team.hpp"

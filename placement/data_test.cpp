@@ -46,7 +46,7 @@ TEST(Data, DemandFollowsThePolicy) {
   EXPECT_THAT(demand("interleave:0=3/2=1"), ElementsAre(Pair(0, 24 * kMiB), Pair(2, 8 * kMiB)));
   EXPECT_EQ(demand("clustered").at(3), 8 * kMiB);
   EXPECT_EQ(demand("replicate").at(3), 20 * kMiB);
-  const Room room{{{0, 64 * kMiB}, {2, 16 * kMiB}}, 80 * kMiB};
+  const MemoryBudget room{{{0, 64 * kMiB}, {2, 16 * kMiB}}, 80 * kMiB};
   EXPECT_EQ(room.refusal(demand("one-bank")), std::nullopt);
   EXPECT_THAT(room.refusal(demand("one-bank:2")).value(),
               HasSubstr("needs 32 MiB, but node 2 has 16 MiB"));

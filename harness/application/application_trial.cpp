@@ -105,7 +105,7 @@ void Passes::for_own_units(const std::function<void(std::size_t unit, int cluste
 void run_application(const ApplicationCase& one, Trial& trial) {
   const Workload& workload = *one.workload;
   const Machine& machine = one.mapping.machine();
-  if (const auto refusal = Room::of(machine).refusal(one.demand()))
+  if (const auto refusal = MemoryBudget::of(machine).refusal(one.demand()))
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
   Team team(one.mapping, one.seats, one.runtime);
 

@@ -64,7 +64,7 @@ void Counters::set_up(const std::string& extra_groups) {
 
 KnownStream Counters::count_stream(const Seating& core, int node) {
   const Machine& machine = mapping_.machine();
-  const Room room = Room::of(machine);
+  const MemoryBudget room = MemoryBudget::of(machine);
   const Buffer buffer(std::min({memory_sized(machine, core), room.nodes.at(node), room.whole}),
                       PageKind::base);
   const Team team(mapping_, core, Runtime::pthreads);

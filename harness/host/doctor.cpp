@@ -90,7 +90,7 @@ std::optional<double> cpu_quota() {
   }
 }
 
-Checkup container(const Machine& machine, const Room& room) {
+Checkup container(const Machine& machine, const MemoryBudget& room) {
   if (const auto refusal = placement_refusal(); refusal && !sole_node()) {
     return {"container", false, *refusal,
             "docker run --cap-add SYS_NICE --security-opt seccomp=unconfined ..."};
@@ -113,7 +113,7 @@ Checkup container(const Machine& machine, const Room& room) {
                               : "placement calls work, and no quota is in the way"};
 }
 
-Checkup memory(const Machine& machine, const Room& room) {
+Checkup memory(const Machine& machine, const MemoryBudget& room) {
   const std::string drop_caches = "sync; echo 3 | sudo tee /proc/sys/vm/drop_caches";
   Seating all;
   for (const Cpu& cpu : machine.cpus) all.push_back({cpu.id});
@@ -178,7 +178,7 @@ Checkup counters(const Machine& machine) {
 
 std::vector<Checkup> examine(const Machine& machine) {
   const Strings settings = machine_settings(machine);
-  const Room room = Room::of(machine);
+  const MemoryBudget room = MemoryBudget::of(machine);
   return {balancing(machine),    huge_pages(),      governor(settings),
           other_load(machine),   cpuset(machine),   container(machine, room),
           memory(machine, room), tiering(settings), counters(machine)};

@@ -104,7 +104,7 @@ void Plan::note(const std::string& text) {
 }
 
 std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping& mapping,
-                           const Room& room, const Preset& preset, Strings flags) {
+                           const MemoryBudget& room, const Preset& preset, Strings flags) {
   const std::vector<const Benchmark*> chosen = choose(names, preset, flags);
   for (const auto& [flag, value] : flags) check_known(flag, chosen);
   Request request(mapping, room, preset, flags);

@@ -63,7 +63,7 @@ const std::vector<Benchmark>& benchmarks();
 
 // Plans the named benchmarks, or the preset's. Throws InputError before anything is written.
 std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping& mapping,
-                           const Room& room, const Preset& preset, Strings flags);
+                           const MemoryBudget& room, const Preset& preset, Strings flags);
 // A plan as the run folder records it.
 BenchmarkInfo record_of(const Plan& plan);
 

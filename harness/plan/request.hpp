@@ -10,7 +10,7 @@
 
 #include "harness/plan/axis.hpp"
 #include "harness/plan/preset.hpp"
-#include "placement/pages/room.hpp"
+#include "placement/pages/memory_budget.hpp"
 
 namespace numagauge {
 
@@ -18,14 +18,15 @@ namespace numagauge {
 // InputError, thrown as soon as the last that could have taken it has not.
 class Request {
  public:
-  Request(const Mapping& host_mapping, Room free_room, const Preset& chosen_preset, Strings flags)
+  Request(const Mapping& host_mapping, MemoryBudget free_room, const Preset& chosen_preset,
+          Strings flags)
       : mapping(host_mapping),
         room(std::move(free_room)),
         preset(chosen_preset),
         flags_(std::move(flags)) {}
 
   const Mapping& mapping;
-  const Room room;
+  const MemoryBudget room;
   const Preset& preset;
   // True for a brief preset as a whole, which promises a time, and not for benchmarks by name.
   bool keeps_time = false;

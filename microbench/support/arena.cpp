@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "base/stop.hpp"
-#include "placement/pages/room.hpp"
+#include "placement/pages/memory_budget.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::microbench {
@@ -16,7 +16,7 @@ namespace {
 std::optional<std::string> refusal_of(const Machine& machine, const Site& site) {
   Demand demand;
   add_demand(demand, site.nodes, round_up(site.size, page_size(site.pages)));
-  return Room::of(machine).refusal(demand);
+  return MemoryBudget::of(machine).refusal(demand);
 }
 
 }  // namespace

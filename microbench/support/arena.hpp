@@ -7,7 +7,7 @@
 
 #include "harness/run/trial.hpp"
 #include "placement/pages/census.hpp"
-#include "placement/pages/room.hpp"
+#include "placement/pages/memory_budget.hpp"
 
 namespace numagauge::microbench {
 

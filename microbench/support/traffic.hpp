@@ -8,7 +8,7 @@
 #include "microbench/support/arena.hpp"
 #include "microbench/support/streams.hpp"
 #include "microbench/support/window.hpp"
-#include "placement/pages/room.hpp"
+#include "placement/pages/memory_budget.hpp"
 
 namespace numagauge::microbench {
 

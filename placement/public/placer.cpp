@@ -83,7 +83,7 @@ std::shared_ptr<Placer::Storage> Placer::allocate_bytes(std::size_t count, std::
   };
   const DataSpec spec{Partition::even(std::max<std::size_t>(1, divide_up(count, per_unit)), seats),
                       {{"array", unit_for(pages), read_only, fill}}};
-  if (const auto refusal = Room::of(state_->mapping.machine())
+  if (const auto refusal = MemoryBudget::of(state_->mapping.machine())
                                .refusal(Data::demand(spec, state_->placement.pages, pages,
                                                      state_->mapping, seats))) {
     throw InputError("the array does not fit under {}: {}", state_->placement.name, *refusal);

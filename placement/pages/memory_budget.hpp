@@ -14,11 +14,11 @@ using Demand = NodeBytes;
 
 void add_demand(Demand& demand, const NodeWeights& nodes, Bytes size);
 
-struct Room {
+struct MemoryBudget {
   // Now, with page cache counted as free and a margin kept back. Sizes, for a machine from a file.
-  static Room of(const Machine& machine);
+  static MemoryBudget of(const Machine& machine);
   // The same without the figures for each node.
-  static Room overall();
+  static MemoryBudget overall();
 
   // Why the demand does not fit, with the figures; nothing if it does.
   std::optional<std::string> refusal(const Demand& demand) const;

@@ -1,4 +1,4 @@
-#include "placement/pages/room.hpp"
+#include "placement/pages/memory_budget.hpp"
 
 #include <sys/resource.h>
 
@@ -60,9 +60,9 @@ void add_demand(Demand& demand, const NodeWeights& nodes, Bytes size) {
   for (const auto& [node, weight] : nodes) demand[node] += size * weight / weights;
 }
 
-Room Room::overall() {
+MemoryBudget MemoryBudget::overall() {
   const auto available = table_value(read_setting("/proc/meminfo").value_or(""), "MemAvailable");
-  Room room;
+  MemoryBudget room;
   room.whole = available ? *available * kKiB : kUnlimited;
   for (const auto& [free, name] :
        {std::pair(cgroup_room(), "the memory cgroup"), std::pair(address_room(), "ulimit -v")}) {
@@ -72,8 +72,8 @@ Room Room::overall() {
   return room;
 }
 
-Room Room::of(const Machine& machine) {
-  Room room = machine.is_host ? overall() : Room{{}, kUnlimited};
+MemoryBudget MemoryBudget::of(const Machine& machine) {
+  MemoryBudget room = machine.is_host ? overall() : MemoryBudget{{}, kUnlimited};
   for (const Node& node : machine.nodes) {
     Bytes free = node.size == 0 ? kUnlimited : node.size;
     const std::string path = fmt::format("/sys/devices/system/node/node{}/meminfo", node.id);
@@ -91,7 +91,7 @@ Room Room::of(const Machine& machine) {
   return room;
 }
 
-std::optional<std::string> Room::refusal(const Demand& demand) const {
+std::optional<std::string> MemoryBudget::refusal(const Demand& demand) const {
   const auto too_much = [](Bytes needed, const std::string& place, Bytes free) {
     return fmt::format("it needs {}, but {} has {} to spare", format_size(needed), place,
                        format_size(free));
