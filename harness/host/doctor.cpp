@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/cgroup.hpp"
 #include "harness/counters/likwid.hpp"
 #include "harness/host/environment.hpp"
 #include "harness/plan/axes.hpp"
@@ -75,19 +76,6 @@ Checkup cpuset(const Machine& machine) {
           environment("SLURM_JOB_ID")
               ? "srun --exclusive --mem=0 --cpu-bind=none numagauge run"
               : "taskset -cp 0-8191 $$   # in a container, drop --cpuset-cpus and --cpuset-mems"};
-}
-
-std::optional<double> cpu_quota() {
-  const std::string own = read_setting("/proc/self/cgroup").value_or("");
-  const std::size_t unified = own.find("0::");
-  std::string path =
-      unified == std::string::npos ? "" : split(own.substr(unified + 3), '\n').front();
-  for (;; path.erase(path.rfind('/'))) {
-    const auto fields = split(read_setting("/sys/fs/cgroup" + path + "/cpu.max").value_or(""), ' ');
-    if (const auto quota = to_number(fields.front()))
-      return *quota / to_number(fields.back()).value_or(1e5);
-    if (path.find('/') == std::string::npos) return std::nullopt;
-  }
 }
 
 Checkup container(const Machine& machine, const MemoryBudget& room) {
