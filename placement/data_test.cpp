@@ -89,7 +89,7 @@ TEST(Data, EveryPolicyInitialisesEveryCopy) {
 }
 
 TEST(Data, PagesThatVanishBreakThePromise) {
-  if (placement_refusal()) GTEST_SKIP() << *placement_refusal();
+  if (placement_refusal()) GTEST_SKIP() << "this host refuses: " << *placement_refusal();
   const Mapping mapping = on_host("auto");
   Team team(mapping, mapping.seat(1), Runtime::pthreads);
   Data data({Partition::even(4, team.seats()), {{"input", kMiB}}},
