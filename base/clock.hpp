@@ -4,6 +4,7 @@
 
 namespace numagauge {
 
+// Starts when it is made. Setting the system's clock does not affect it.
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }

@@ -8,6 +8,7 @@
 
 namespace numagauge {
 
+// A failure of the system, such as a full disk. It takes its message as fmt::format does.
 class Error : public std::runtime_error {
  public:
   template <typename... Args>
@@ -21,7 +22,7 @@ class InputError : public Error {
   using Error::Error;
 };
 
-// This machine cannot measure the case.
+// This machine cannot measure the case. The run records the reason and goes on.
 class Skipped : public Error {
  public:
   using Error::Error;

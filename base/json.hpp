@@ -1,3 +1,4 @@
+// The JSON library takes seconds to compile. Include this only where JSON is read or written.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -7,7 +8,8 @@
 
 namespace numagauge {
 
-// File names and labels need not be UTF-8, and must not make a write fail.
+// The value as text, on one line unless it is indented. File names and labels need not be UTF-8, so
+// a stray byte is replaced and never makes a write fail.
 inline std::string dump(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

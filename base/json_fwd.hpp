@@ -1,4 +1,4 @@
-// For headers: the full library takes seconds to compile.
+// Declares Json for headers, which should not include the whole library.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

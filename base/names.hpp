@@ -13,13 +13,14 @@ namespace numagauge {
 // The enumerators must count from zero, in the order of `names`.
 template <typename Enum>
 struct Names {
-  std::string kind;
+  std::string kind;  // what a message calls these, such as "binding"
   std::vector<std::string> names;
 
   const std::string& operator()(Enum value) const {
     return names.at(static_cast<std::size_t>(value));
   }
 
+  // Throws InputError, with the nearest name, if `text` is none of the names.
   Enum parse(std::string_view text) const {
     for (std::size_t index = 0; index < names.size(); ++index) {
       if (names[index] == text) return static_cast<Enum>(index);

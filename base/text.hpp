@@ -21,22 +21,24 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
   return divide_up(value, step) * step;
 }
 
+// The result points into `text`, and lives no longer than that does.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 // The pieces are trimmed, and empty ones are kept.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
 
+// These give nothing unless the whole text, apart from spaces around it, is a number.
 std::optional<std::int64_t> to_integer(std::string_view text);
 std::optional<double> to_number(std::string_view text);
-// These throw InputError.
+// These throw InputError, which shows how to write the value.
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 Bytes parse_size(std::string_view text);       // "4096", "64KiB", "1.5 GB"; K, M and G are binary
 double parse_duration(std::string_view text);  // "90", "10m", "2h", "1:30:00"; gives seconds
 
-std::string format_size(Bytes size);  // rounded: "1.5 GiB"
-std::string exact_size(Bytes size);   // parse_size reads it back: "1536MiB"
-std::string format_seconds(double seconds);
+std::string format_size(Bytes size);           // rounded: "1.5 GiB"
+std::string exact_size(Bytes size);            // parse_size reads it back: "1536MiB"
+std::string format_seconds(double seconds);    // "12.3 ms", "5 min"
 std::string format_figure(double value);       // three significant digits, no exponent
 std::string format_ids(std::vector<int> ids);  // "0-3,8"
 std::string count_of(std::uint64_t count, std::string_view noun);  // "1 node", "2 nodes"

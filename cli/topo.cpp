@@ -1,5 +1,4 @@
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "cli/command.hpp"
 #include "topology/describe.hpp"
 
@@ -14,7 +13,7 @@ int topo(const Arguments& arguments) {
     write_file(path, mapping.layout().to_toml());
     warn(fmt::format("pinned; use it with --layout {}", shell_word(path)));
   }
-  print(arguments.has("json") ? dump(mapping_json(mapping), 2) + '\n' : draw_mapping(mapping));
+  print(arguments.has("json") ? mapping_json(mapping, 2) + '\n' : draw_mapping(mapping));
   return kDone;
 }
 

@@ -167,7 +167,7 @@ std::string draw_mapping(const Mapping& mapping) {
                                       fidelity_reason(mapping))));
 }
 
-Json mapping_json(const Mapping& mapping) {
+std::string mapping_json(const Mapping& mapping, int indent) {
   const Machine& machine = mapping.machine();
   Json banks = Json::array();
   for (int id = 0; id < mapping.banks(); ++id) {
@@ -193,21 +193,22 @@ Json mapping_json(const Mapping& mapping) {
                         {"distances", distances},
                         {"position", {cluster.cores.front().row, cluster.cores.front().column}}});
   }
-  return {{"layout", mapping.layout().name},
-          {"fidelity", kFidelityNames(mapping.fidelity())},
-          {"channels", mapping.layout().channels},
-          {"scratchpad_bytes", mapping.layout().scratchpad},
-          {"machine",
-           {{"model", machine.model},
-            {"sockets", machine.packages()},
-            {"cores", machine.cores()},
-            {"all_cores", machine.all_cores},
-            {"cpus", machine.cpus.size()},
-            {"nodes", machine.nodes.size()},
-            {"all_nodes", machine.all_nodes},
-            {"distances_known", machine.distances_known}}},
-          {"banks", banks},
-          {"clusters", clusters}};
+  const Json whole{{"layout", mapping.layout().name},
+                   {"fidelity", kFidelityNames(mapping.fidelity())},
+                   {"channels", mapping.layout().channels},
+                   {"scratchpad_bytes", mapping.layout().scratchpad},
+                   {"machine",
+                    {{"model", machine.model},
+                     {"sockets", machine.packages()},
+                     {"cores", machine.cores()},
+                     {"all_cores", machine.all_cores},
+                     {"cpus", machine.cpus.size()},
+                     {"nodes", machine.nodes.size()},
+                     {"all_nodes", machine.all_nodes},
+                     {"distances_known", machine.distances_known}}},
+                   {"banks", banks},
+                   {"clusters", clusters}};
+  return dump(whole, indent);
 }
 
 }  // namespace numagauge

@@ -1,9 +1,8 @@
-// A mapping for people and for scripts.
+// Describes a mapping, for people and for scripts.
 #pragma once
 
 #include <string>
 
-#include "base/json_fwd.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {
@@ -12,7 +11,9 @@ namespace numagauge {
 std::string describe_machine(const Machine& machine);
 // "layout 16-srp: 4 clusters, 16 cores, 4 banks; fidelity exact"
 std::string describe_layout(const Mapping& mapping);
+// All that `numagauge topo` prints.
 std::string draw_mapping(const Mapping& mapping);
-Json mapping_json(const Mapping& mapping);
+// The same as JSON text, on one line unless it is indented.
+std::string mapping_json(const Mapping& mapping, int indent = -1);
 
 }  // namespace numagauge

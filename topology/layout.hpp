@@ -4,12 +4,14 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "topology/machine.hpp"
 
 namespace numagauge {
 
+// A place in the chip's mesh.
 struct Position {
   int row = 0;
   int column = 0;
@@ -17,7 +19,7 @@ struct Position {
 };
 
 struct Cluster {
-  int bank = 0;
+  int bank = 0;  // the nearest, as an index into Layout::banks
   std::vector<Position> cores;
   std::vector<double> distance;  // to each bank: mean hops, or the host's figures
   std::vector<int> cpus;         // one for each core, once pinned; they repeat when CPUs run short
@@ -25,25 +27,27 @@ struct Cluster {
 
 struct Bank {
   Position position;
-  int node = -1;  // once pinned
+  int node = -1;  // the host's node, once pinned
 };
 
+// A layout is free until it is pinned, that is, until each core has a CPU and each bank a node.
 struct Layout {
-  // A built-in name or the path of a TOML file.
+  // Takes a built-in name or the path of a TOML file. Throws InputError if it is neither.
   static Layout named(const std::string& name, const Machine& machine);
+  // Throws InputError with the line and key of a fault. Messages call the text `source`.
   static Layout parse(std::string_view toml, const std::string& source);
   static std::vector<std::string> built_in_names();
 
   bool is_pinned() const { return !clusters.front().cpus.empty(); }
   int cores() const;
-  // A file that gives exactly this layout, which must be pinned.
+  // The text of a file that gives exactly this layout, which must be pinned.
   std::string to_toml() const;
 
   std::string name;
   std::string description;
-  bool inferred = false;  // the geometry is a reading of a paper's text, not a data sheet
-  int channels = 1;
-  Bytes scratchpad = 64 * kKiB;
+  bool inferred = false;         // the geometry is a reading of a paper's text, not a data sheet
+  int channels = 1;              // how many transfers between clusters may run at once
+  Bytes scratchpad = 64 * kKiB;  // of each core
   // These describe the chip, and limit nothing.
   Bytes local_memory = 0;
   Bytes bank_size = 0;

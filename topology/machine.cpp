@@ -7,7 +7,11 @@
 
 namespace numagauge {
 
-const Cpu& Machine::cpu(int id) const { return cpus[cpu_index.at(id)]; }
+const Cpu& Machine::cpu(int id) const {
+  const auto found = cpu_index.find(id);
+  if (found == cpu_index.end()) throw Error("CPU {} is not one that this process may use", id);
+  return cpus[found->second];
+}
 
 const Node& Machine::node(int id) const {
   for (const Node& node : nodes) {
@@ -42,6 +46,12 @@ int Machine::packages() const {
   std::set<int> distinct;
   for (const Cpu& cpu : cpus) distinct.insert(cpu.package);
   return static_cast<int>(distinct.size());
+}
+
+bool Machine::mixes_core_kinds(const std::vector<int>& cpu_ids) const {
+  std::set<int> kinds;
+  for (const int id : cpu_ids) kinds.insert(cpu(id).kind);
+  return kinds.size() > 1;
 }
 
 Bytes Machine::cache_reach(const std::vector<int>& cpu_ids) const {

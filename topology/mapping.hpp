@@ -10,7 +10,7 @@
 
 namespace numagauge {
 
-// From best to worst.
+// How faithfully the machine stands in for the layout, from best to worst.
 enum class Fidelity { exact, shared_banks, oversubscribed };
 inline const Names<Fidelity> kFidelityNames{"fidelity",
                                             {"exact", "shared-banks", "oversubscribed"}};
@@ -25,13 +25,16 @@ struct Seat {
   int cluster = 0;
   bool on_layout_core = true;  // false for threads beyond the layout's cores
 };
-// Ordered by cluster.
+// One seat for each thread, ordered by cluster.
 using Seating = std::vector<Seat>;
 std::vector<int> cpus_of(const Seating& seats);
 
+// Owns its layout and its machine, and never changes. The references that it gives out live as long
+// as it does. An id of a cluster or bank that the layout lacks throws std::out_of_range.
 class Mapping {
  public:
-  // Chooses CPUs and nodes for a free layout; refuses a pinned one that this machine cannot give.
+  // Chooses CPUs and nodes for a free layout. Throws InputError for a pinned one that names a CPU
+  // or node which is not granted.
   Mapping(Layout layout, Machine machine);
 
   const Machine& machine() const { return machine_; }
@@ -45,13 +48,14 @@ class Mapping {
   // The banks that are some cluster's nearest. The others join a policy only when named.
   const std::vector<int>& near_banks() const { return near_banks_; }
   std::vector<int> near_nodes() const;
+  // The firmware's distance between the nodes that stand in for these two; 10 is local.
   int host_distance(int cluster_id, int bank) const;
   // The other clusters, nearest first; ties rotate from the cluster's own id.
   std::vector<int> steal_order(int cluster_id) const;
   // SMT siblings of the cluster's CPUs that no layout core uses.
   std::vector<int> siblings(int cluster_id) const;
 
-  // The layout's cores first, then their SMT siblings, then the same CPUs again.
+  // Threads take the layout's cores first, then their SMT siblings, then the same CPUs again.
   Seating seat(int threads, Binding binding = Binding::spread) const;
   // Each of those seats once, in the order in which threads take them.
   Seating seat_order(Binding binding) const;

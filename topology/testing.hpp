@@ -1,3 +1,4 @@
+// Mappings for the unit tests.
 #pragma once
 
 #include "base/testing.hpp"

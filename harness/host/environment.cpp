@@ -8,7 +8,6 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "placement/pages/kernel.hpp"
 #include "results/records/codec.hpp"
 #include "topology/describe.hpp"
@@ -93,7 +92,7 @@ Context current_context(const Mapping& mapping) {
                            "SLURM_JOB_PARTITION", "SLURM_CLUSTER_NAME", "SLURMD_NODENAME"}) {
     if (const auto value = environment(name)) context.slurm[name] = *value;
   }
-  context.mapping = parse_mapping(dump(mapping_json(mapping)));
+  context.mapping = parse_mapping(mapping_json(mapping));
   return context;
 }
 
