@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "harness/host/environment.hpp"
 #include "harness/plan/benchmark.hpp"
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 
 namespace numagauge::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "placement/pages/census.hpp"
 #include "placement/pages/memory_budget.hpp"
 #include "placement/pages/next_touch.hpp"
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 #include "placement/work/partition.hpp"
 #include "placement/work/team.hpp"
 

@@ -13,7 +13,7 @@
 #include "base/files.hpp"
 #include "launch/exec/program.hpp"
 #include "placement/pages/kernel.hpp"
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 
 namespace numagauge {
 namespace {

@@ -1,7 +1,7 @@
 // Each takes the banks that the user named after the colon, if any.
 #pragma once
 
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 
 namespace numagauge::policies {
 

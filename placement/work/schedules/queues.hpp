@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "placement/pages/buffer.hpp"
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 #include "placement/work/schedules/ring.hpp"
 
 namespace numagauge {

@@ -1,4 +1,4 @@
-#include "placement/policy.hpp"
+#include "placement/placement.hpp"
 
 #include <algorithm>
 #include <array>
