@@ -30,7 +30,7 @@ int list(const Arguments& /*arguments*/) {
   }
   text += "Every application takes:\n";
   for (const Flag* flag : shared) text += describe_flag(*flag);
-  print(fmt::format("{}\nSchedules: {}\nLayouts: {}\n", text, join(kScheduleNames.names),
+  print(fmt::format("{}\nSchedules: {}\nLayouts: {}\n", text, join(Schedules::names()),
                     join(Layout::built_in_names())));
   return kDone;
 }

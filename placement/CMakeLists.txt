@@ -1,4 +1,13 @@
-numagauge_folder(placement STATIC EXCLUDE "^public/" USES topology LIBRARIES external::numa OpenMP::OpenMP_CXX)
+numagauge_folder(placement STATIC EXCLUDE "^(public|pages/policies|work/schedules)/" USES topology
+                 LIBRARIES external::numa OpenMP::OpenMP_CXX)
+
+# Nothing refers to a policy's or a schedule's file, so the linker would leave it in an archive.
+# Their objects go straight into every program and shared library that uses this folder.
+file(GLOB registered CONFIGURE_DEPENDS pages/policies/*.cpp work/schedules/*.cpp)
+add_library(placement_registered OBJECT ${registered})
+target_link_libraries(placement_registered PRIVATE numagauge_options numagauge_topology)
+target_link_libraries(numagauge_placement INTERFACE $<TARGET_OBJECTS:placement_registered>)
+add_dependencies(numagauge_placement placement_registered)
 
 # The installed library, numagauge::placement. It exports only what its one header declares.
 add_library(numagauge-placement SHARED public/placer.cpp)

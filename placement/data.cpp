@@ -9,8 +9,6 @@
 namespace numagauge {
 namespace {
 
-using Motion = PagePolicy::Motion;
-
 NodeWeights to_nodes(const BankShares& banks, const Mapping& mapping) {
   NodeWeights nodes;
   for (const BankShare& share : banks) nodes[mapping.node_of_bank(share.bank)] += share.weight;
@@ -81,8 +79,8 @@ Data::Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team)
       }
     }
   };
-  // Any policy of our own would opt the range out of balancing.
-  if (policy_.motion != Motion::balancer)
+  const bool keeps_default_policy = policy_.mover && policy_.mover->needs_default_policy;
+  if (!keeps_default_policy)
     each_region([&](const Region& region) { steer(region.bytes, region.nodes, pages_); });
   if (policy_.serial_start) {
     for (int thread = 0; thread < team.size(); ++thread) fill_share(thread);
@@ -160,7 +158,7 @@ int Data::bank_of(std::size_t array, std::size_t index, int cluster) const {
   const std::size_t part = partition().part_of(index);
   const BankShares& banks = part_banks_[part];
   if (banks.empty()) {
-    const bool stays_with_main = policy_.serial_start && policy_.motion == Motion::none;
+    const bool stays_with_main = policy_.serial_start && !policy_.mover;
     return mapping_.bank_of(stays_with_main ? seats_.front().cluster
                                             : partition().parts[part].cluster);
   }
@@ -175,11 +173,12 @@ int Data::bank_of(std::size_t array, std::size_t index, int cluster) const {
 }
 
 void Data::release() {
-  if (policy_.motion != Motion::next_touch) return;
+  if (!policy_.mover) return;
   for (const Array& array : arrays_) {
-    const Buffer& buffer = array.copies.front().buffer;
-    armed_.emplace_back(buffer.bytes(),
-                        NextTouch::chunk_for(buffer.size(), partition().parts.size(), pages_));
+    for (const Copy& copy : array.copies) {
+      const MovableArray movable{copy.buffer.bytes(), partition().parts.size(), pages_};
+      released_.push_back(policy_.mover->release(movable));
+    }
   }
 }
 

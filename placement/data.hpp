@@ -7,8 +7,7 @@
 
 #include "placement/pages/census.hpp"
 #include "placement/pages/memory_budget.hpp"
-#include "placement/pages/next_touch.hpp"
-#include "placement/placement.hpp"
+#include "placement/pages/page_policy.hpp"
 #include "placement/work/partition.hpp"
 #include "placement/work/team.hpp"
 
@@ -27,13 +26,6 @@ struct DataSpec {
   std::vector<ArraySpec> arrays;
 
   Bytes bytes() const;
-};
-
-// One run of a work item.
-struct Visit {
-  Units units;
-  int cluster = 0;
-  unsigned arrays = ~0U;  // a bit for each array that it worked on
 };
 
 class Data {
@@ -57,7 +49,7 @@ class Data {
 
   // In this order. The checks take a census, and throw Invalid if the policy's promise is broken.
   void check_start();
-  void release();  // lets next-touch move the pages
+  void release();  // lets the policy's mover move the pages
   void check_end();
 
   void take_census();
@@ -100,7 +92,7 @@ class Data {
   Seating seats_;
   std::vector<BankShares> part_banks_;
   std::vector<Array> arrays_;
-  std::vector<NextTouch> armed_;
+  std::vector<std::shared_ptr<void>> released_;  // the mover's handles, which end before the arrays
 };
 
 }  // namespace numagauge

@@ -31,8 +31,7 @@ Bytes Data::astray(std::size_t array, const Copy& copy, const Region& region,
     NodeBytes found;
     copy.census.value().count(arrays_[array].part_offsets[index],
                               part.units.size() * spec_.arrays[array].unit_bytes, found);
-    // A page that awaits the balancer's fault may look absent.
-    if (policy_.motion == PagePolicy::Motion::balancer) found.erase(kNowhere);
+    if (policy_.mover && policy_.mover->hides_pages) found.erase(kNowhere);
     for (const auto& [node, bytes] : found) {
       in_region[node] += bytes;
       all_found[node] += bytes;
@@ -74,8 +73,8 @@ void Data::check_start() {
 }
 
 void Data::check_end() {
-  armed_.clear();
-  if (policy_.motion != PagePolicy::Motion::none) {
+  released_.clear();
+  if (policy_.mover) {
     take_census();
     return;
   }

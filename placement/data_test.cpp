@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "placement/channels/channels.hpp"
+#include "placement/pages/next_touch.hpp"
+#include "placement/placement.hpp"
 #include "topology/affinity.hpp"
 #include "topology/testing.hpp"
 
@@ -20,9 +22,8 @@ Placement parse(const std::string& text, const Mapping& mapping) {
 
 TEST(Placement, NamesPairPagesWithSchedules) {
   const Mapping mapping = on_synthetic("16-srp");
-  EXPECT_EQ(parse("one-bank", mapping).schedule, Schedule::fixed);
-  EXPECT_EQ(Placement::parse("one-bank", mapping, WorkKind::discovered).schedule,
-            Schedule::waterfall);
+  EXPECT_EQ(parse("one-bank", mapping).schedule.name, "static");
+  EXPECT_EQ(Placement::parse("one-bank", mapping, WorkKind::discovered).schedule.name, "waterfall");
   EXPECT_EQ(parse("interleave:0=3/2=1+flat-stealing", mapping).pages_name, "interleave:0=3/2=1");
   EXPECT_EQ(parse("clustered-stealing", mapping).pages_name, "clustered");
   EXPECT_LT(parse("first-touch", mapping).effort, parse("clustered", mapping).effort);

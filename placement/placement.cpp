@@ -1,98 +1,110 @@
 #include "placement/placement.hpp"
 
 #include <algorithm>
-#include <array>
-
-#include "placement/pages/policies/policies.hpp"
 
 namespace numagauge {
 namespace {
 
-struct Entry {
-  std::string_view name;
-  std::string_view pages;
-  policies::Factory* make;
-  bool takes_banks;
-  Schedule known;
-  Schedule discovered;
+constexpr int kHeaviestBank = 255;  // as in the kernel's weighted interleave
+
+// Among variants of one policy, the plain one is the simplest. Policies lie further apart.
+constexpr int kEffortOfNamedBanks = 5;
+constexpr int kEffortOfOtherSchedule = 2;
+
+// The pieces of POLICY[:BANKS][+SCHEDULE].
+struct PlacementText {
+  std::string_view policy;
+  std::optional<std::string_view> banks;
+  std::optional<std::string_view> schedule;
 };
 
-// In order of the effort that each asks of a program: nothing, a numactl prefix, new code.
-using enum Schedule;
-constexpr std::array kPlacements{
-    Entry{"serial-touch", "serial-touch", policies::serial_touch, false, fixed, dynamic},
-    Entry{"autonuma", "autonuma", policies::autonuma, false, fixed, dynamic},
-    Entry{"one-bank", "one-bank", policies::one_bank, true, fixed, waterfall},
-    Entry{"interleave", "interleave", policies::interleave, true, fixed, dynamic},
-    Entry{"first-touch", "first-touch", policies::first_touch, false, fixed, dynamic},
-    Entry{"next-touch", "next-touch", policies::next_touch, false, fixed, dynamic},
-    Entry{"replicate", "replicate", policies::replicate, false, fixed, waterfall},
-    Entry{"clustered", "clustered", policies::clustered, true, clustered, clustered},
-    Entry{"clustered-stealing", "clustered", policies::clustered, true, clustered_stealing,
-          clustered_stealing},
-};
+PlacementText split_placement(std::string_view text) {
+  PlacementText pieces;
+  if (const std::size_t plus = text.find('+'); plus != std::string_view::npos) {
+    pieces.schedule = text.substr(plus + 1);
+    text = text.substr(0, plus);
+  }
+  if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
+    pieces.banks = text.substr(colon + 1);
+    text = text.substr(0, colon);
+  }
+  pieces.policy = text;
+  return pieces;
+}
 
 BankShares parse_banks(std::string_view text, const Mapping& mapping) {
-  constexpr int kHeaviest = 255;
   BankShares shares;
   for (const std::string& entry : split(text, '/')) {
-    const auto fields = split(entry, '=');
+    const std::vector<std::string> fields = split(entry, '=');
     const auto bank = to_integer(fields.front());
-    const auto weight =
-        fields.size() == 2 ? to_integer(fields.back()) : std::optional<std::int64_t>(1);
-    if (!bank || !weight || fields.size() > 2 || *weight < 1 || *weight > kHeaviest) {
+    const std::int64_t weight = fields.size() == 1 ? 1 : to_integer(fields.back()).value_or(0);
+    if (!bank || fields.size() > 2 || weight < 1 || weight > kHeaviestBank) {
       throw InputError(
           "'{}' is no list of banks; write it like 2, 0/2 or 0=3/2=1, with weights from 1 to {}",
-          text, kHeaviest);
+          text, kHeaviestBank);
     }
     if (*bank < 0 || *bank >= mapping.banks()) {
       throw InputError("layout {} has no bank {}; choose from 0 to {} (see 'numagauge topo')",
                        mapping.layout().name, *bank, mapping.banks() - 1);
     }
-    shares.push_back({static_cast<int>(*bank), static_cast<int>(*weight)});
+    shares.push_back({static_cast<int>(*bank), static_cast<int>(weight)});
   }
   return shares;
 }
 
-}  // namespace
-
-std::vector<std::string> Placement::names() {
-  std::vector<std::string> names;
-  for (const Entry& entry : kPlacements) names.emplace_back(entry.name);
-  return names;
+const PolicyEntry& policy_named(std::string_view name) {
+  const auto is_among = [name](const std::vector<std::string>& names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  if (is_among(Schedules::names()) && !is_among(PagePolicies::names()))
+    throw InputError("'{0}' is a schedule; pair it with pages, as in first-touch+{0}", name);
+  return PagePolicies::named("placement", name);
 }
 
-Placement Placement::parse(std::string_view text, const Mapping& mapping, WorkKind work) {
-  const std::size_t plus = text.find('+');
-  const std::string_view pages = text.substr(0, plus);
-  const std::size_t colon = std::min(pages.find(':'), pages.size());
-  const std::string_view base = pages.substr(0, colon);
-  const auto* entry = std::find_if(kPlacements.begin(), kPlacements.end(),
-                                   [&](const Entry& e) { return e.name == base; });
-  if (entry == kPlacements.end()) {
-    const auto& schedules = kScheduleNames.names;
-    if (std::find(schedules.begin(), schedules.end(), base) != schedules.end()) {
-      throw InputError("'{0}' is a schedule; pair it with pages, as in first-touch+{0}", base);
-    }
-    throw InputError("{}", unknown_name("placement", base, names()));
+// "one-bank, interleave or clustered"
+std::string policies_that_take_banks() {
+  std::vector<std::string> names;
+  for (const PolicyEntry& entry : PagePolicies::all()) {
+    if (entry.takes_banks && entry.same_pages_as.empty()) names.push_back(entry.name);
   }
-  const bool names_banks = colon < pages.size();
-  if (names_banks && !entry->takes_banks)
-    throw InputError("{} takes no banks; name them with one-bank, interleave or clustered", base);
+  const std::string last = names.back();
+  names.pop_back();
+  return fmt::format("{} or {}", join(names), last);
+}
 
-  Placement placement;
-  placement.name = text;
-  placement.pages_name = fmt::format("{}{}", entry->pages, pages.substr(colon));
-  placement.pages = entry->make(
-      mapping, names_banks ? parse_banks(pages.substr(colon + 1), mapping) : BankShares{});
-  const Schedule usual = work == WorkKind::known ? entry->known : entry->discovered;
-  placement.schedule =
-      plus == std::string_view::npos ? usual : kScheduleNames.parse(text.substr(plus + 1));
-  // A schedule that OpenMP lacks has to be written, which outweighs any page policy.
-  const int schedule_effort =
-      placement.schedule <= Schedule::dynamic ? 0 : static_cast<int>(placement.schedule);
-  placement.effort = 100 * schedule_effort + 4 * static_cast<int>(entry - kPlacements.begin()) +
-                     (names_banks ? 2 : 0) + (placement.schedule == usual ? 0 : 1);
+}  // namespace
+
+Placement Placement::parse(std::string_view text, const Mapping& mapping, WorkKind work) {
+  const PlacementText pieces = split_placement(text);
+  const PolicyEntry& policy = policy_named(pieces.policy);
+  Placement placement{
+      .name = std::string(text),
+      .policy = &policy,
+      .pages_name = policy.same_pages_as.empty() ? policy.name : policy.same_pages_as,
+      .pages_advice = policy.advice,
+      .effort = policy.effort};
+
+  BankShares banks;
+  if (pieces.banks) {
+    if (!policy.takes_banks) {
+      throw InputError("{} takes no banks; name them with {}", policy.name,
+                       policies_that_take_banks());
+    }
+    banks = parse_banks(*pieces.banks, mapping);
+    placement.pages_name += fmt::format(":{}", *pieces.banks);
+    placement.effort += kEffortOfNamedBanks;
+    if (!policy.advice_with_banks.empty()) {
+      placement.pages_advice =
+          fmt::format(fmt::runtime(policy.advice_with_banks), placement.pages_name);
+    }
+  }
+  placement.pages = policy.place(mapping, banks);
+
+  const std::string& usual =
+      work == WorkKind::known ? policy.known_schedule : policy.discovered_schedule;
+  placement.schedule = Schedules::named("schedule", pieces.schedule.value_or(usual));
+  placement.effort += placement.schedule.effort;
+  if (placement.schedule.name != usual) placement.effort += kEffortOfOtherSchedule;
   return placement;
 }
 

@@ -76,8 +76,9 @@ TEST(Growth, MatchesTheFloodFillInNoise) {
                            static_cast<double>(pick(1, criterion == Criterion::mean ? 12 : 70))};
     Team team(mapping, mapping.seat(static_cast<int>(pick(1, 17))),
               static_cast<Runtime>(pick(0, 1)));
-    const std::string placement = Placement::names()[pick(0, 8)] +
-                                  (pick(0, 3) == 0 ? "+" + kScheduleNames.names[pick(0, 5)] : "");
+    const std::string placement =
+        Placement::names()[pick(0, Placement::names().size() - 1)] +
+        (pick(0, 3) == 0 ? "+" + Schedules::names()[pick(0, Schedules::all().size() - 1)] : "");
     const auto staging =
         pick(0, 2) == 0 ? std::optional(static_cast<ChannelMode>(pick(0, 1))) : std::nullopt;
     RC_ASSERT(Rig(scan, {seed, range}, criterion, pick(2, pick(2, 64)),
@@ -150,7 +151,7 @@ double stepped_imbalance(const std::string& mode) {
           mode);
   const Partition& partition = rig.blocks.partition();
   const auto queues =
-      Queues::make(rig.placement.schedule, {mapping, team.seats(), partition.units()});
+      rig.placement.schedule.make_queues({mapping, team.seats(), partition.units()});
   const auto push = [&](int thread, Item item) {
     queues->push(thread, item,
                  static_cast<int>(partition.parts[partition.part_of(item)].threads.begin));

@@ -49,9 +49,8 @@ double guess_seconds(const ApplicationCase& one, const Demand& demand) {
   const PagePolicy& pages = one.placement.pages;
   const double start = static_cast<double>(total(demand)) / 1e9 /
                        (pages.serial_start ? 3 : std::min(3 * cores, 30.0));
-  const double moving = pages.motion == PagePolicy::Motion::next_touch ? gigabytes / 4 : 0;
-  const double settling = pages.motion == PagePolicy::Motion::balancer ? 15 : 0;
-  return 0.1 + 2 * pass + start + moving + settling + gigabytes / 20;
+  const double moving = pages.mover ? pages.mover->guess_seconds(gigabytes) : 0;
+  return 0.1 + 2 * pass + start + moving + gigabytes / 20;
 }
 
 }  // namespace
@@ -206,9 +205,9 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
   one.demand[kNowhere] += workload->other_bytes;
   // The kernel's allocations are recorded for every node that is listed, and pages may move to any.
   for (const int node : mapping.near_nodes()) one.demand[node] += 0;
-  if (placement.pages.motion == PagePolicy::Motion::balancer) {
-    one.fresh_process = true;
-    if (mapping.machine().is_host) one.skip_if(balancer_refusal());
+  if (const auto& mover = placement.pages.mover) {
+    one.fresh_process = mover->needs_fresh_process;
+    if (mapping.machine().is_host) one.skip_if(mover->refusal());
   }
   if (const auto refusal = request_.room.refusal(one.demand)) {
     const std::string message = fmt::format(
@@ -219,11 +218,17 @@ void ApplicationPlanner::add_case(const Point& point, const Seating& seats,
   }
 
   one.facts.pages = placement.pages_name;
-  one.facts.schedule = kScheduleNames(placement.schedule);
+  one.facts.schedule = placement.schedule.name;
+  one.facts.pages_advice = placement.pages_advice;
+  one.facts.schedule_advice = placement.schedule.advice;
+  one.facts.advice_implies_schedule = placement.schedule.is_usual;
+  one.facts.is_baseline = placement.policy->is_baseline && placement.is_plain();
+  one.facts.pays_off_later = placement.policy->pays_off_later;
   one.facts.effort = placement.effort;
   if (!part_.empty()) one.facts.part_of_machine = part_;
   for (const Placement& rival : placements_) {
-    if (rival.name != "serial-touch" || placement.name == rival.name) continue;
+    if (!rival.policy->is_unchanged_program || !rival.is_plain() || placement.name == rival.name)
+      continue;
     one.facts.serial_case = point.with(placement_axis_, rival).name();
     one.facts.rivals = static_cast<int>(placements_.size());
   }

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
+#include "placement/data.hpp"
+#include "placement/placement.hpp"
 #include "placement/work/scheduler.hpp"
 
 namespace numagauge {

@@ -69,14 +69,14 @@ class WorkCounts {
     ++tallies_;
   }
 
-  void report(Trial& trial, double passes, Schedule schedule) const {
+  void report(Trial& trial, double passes, const Schedule& schedule) const {
     const Raids raids = stage_.scheduler.raids();
     trial.report(metric::kImbalance, imbalance_ / tallies_);
     trial.report(metric::kSteals, static_cast<double>(raids.count - raids_before_.count) / passes);
     const std::vector<Part>& parts = stage_.data.partition().parts;
     for (const Part& part : parts)
       trial.report(metric::kItemsCluster, part.cluster, items_[part.cluster] / tallies_);
-    if (schedule != Schedule::flat_stealing && schedule != Schedule::clustered_stealing) return;
+    if (!schedule.steals) return;
     for (const Part& part : parts) {
       const std::uint64_t stolen =
           raids.stolen_from[part.cluster] - raids_before_.stolen_from[part.cluster];
@@ -126,7 +126,7 @@ void run_application(const ApplicationCase& one, Trial& trial) {
   // Wakes the threads that fell asleep during the census.
   team.run([](int /*thread*/) {});
   const double first_pass = timer.once();
-  const bool balanced = one.placement.pages.motion == PagePolicy::Motion::balancer;
+  const bool balanced = one.placement.pages.mover && one.placement.pages.mover->is_gradual;
   const Stretch settling = balanced ? timer.settle() : Stretch{};
 
   WorkCounts counts(stage);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "placement/data.hpp"
+#include "placement/placement.hpp"
 #include "placement/public/numagauge/placement.hpp"
 #include "placement/work/scheduler.hpp"
 #include "topology/affinity.hpp"

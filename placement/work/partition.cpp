@@ -43,4 +43,11 @@ std::size_t Partition::part_of(std::size_t unit) const {
          parts.begin();
 }
 
+std::size_t stealable_grain(const Partition& partition, std::size_t preferred) {
+  // With the thesis's thresholds, raids begin at 8 items a thread.
+  constexpr std::size_t kItemsPerThread = 12;
+  const std::size_t coarsest = partition.units() / (kItemsPerThread * partition.slices.size());
+  return std::max<std::size_t>(1, std::min(preferred, coarsest));
+}
+
 }  // namespace numagauge

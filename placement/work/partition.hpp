@@ -39,7 +39,18 @@ struct Partition {
   std::vector<Units> slices;  // by thread
 };
 
+// One run of a work item.
+struct Visit {
+  Units units;
+  int cluster = 0;
+  unsigned arrays = ~0U;  // a bit for each array that it worked on
+};
+
 // The clusters that have threads, still without units.
 std::vector<Part> empty_parts(const Seating& seats);
+
+// The preferred number of units in a work item, lowered until each thread has so many items that
+// an idle cluster finds some to steal.
+std::size_t stealable_grain(const Partition& partition, std::size_t preferred);
 
 }  // namespace numagauge

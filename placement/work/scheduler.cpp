@@ -9,8 +9,8 @@
 
 namespace numagauge {
 
-Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
-                     const QueueLimits& limits, std::uint64_t seed)
+Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain,
+                     const Schedule& schedule, const QueueLimits& limits, std::uint64_t seed)
     : team_(team), schedule_(schedule), members_(team.size()) {
   std::map<int, int> threads_on;
   for (const Seat& seat : team.seats()) ++threads_on[seat.cpu];
@@ -24,7 +24,7 @@ Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain, 
     owners_.resize(items_.size(), thread);
     items_of_thread_.push_back({first, items_.size()});
   }
-  queues_ = Queues::make(schedule, {team.mapping(), team.seats(), items_.size(), limits, seed});
+  queues_ = schedule.make_queues({team.mapping(), team.seats(), items_.size(), limits, seed});
 }
 
 void Scheduler::run_item(Member& member, Item item, const Body& body) {
@@ -114,7 +114,7 @@ void Scheduler::for_each(const Body& body) {
          ++item)
       action(static_cast<Item>(item));
   };
-  if (schedule_ == Schedule::fixed) {
+  if (schedule_.is_usual) {
     team_.run([&](int thread) {
       each_own_item(thread, [&](Item item) { run_item(members_[thread], item, body); });
     });
@@ -142,8 +142,7 @@ void Scheduler::grow(Item seed, const Body& body) {
     });
     return;
   }
-  // From the last core, so that a waterfall starts on the first, as in the thesis.
-  queues_->push(schedule_ == Schedule::waterfall ? team_.size() - 1 : 0, seed, owners_[seed]);
+  queues_->push_seed(seed, owners_[seed]);
   run_queued(1, [](int /*thread*/) {}, body);
 }
 

@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "placement/data.hpp"
-#include "placement/work/schedules/queues.hpp"
+#include "placement/work/partition.hpp"
+#include "placement/work/queues/queues.hpp"
+#include "placement/work/schedule.hpp"
 #include "placement/work/team.hpp"
 
 namespace numagauge {
@@ -28,7 +29,7 @@ class Scheduler {
   using Body = std::function<void(Worker&, Units)>;
 
   // An item is up to `grain` units of one thread's slice; discovered work needs a grain of 1.
-  Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
+  Scheduler(Team& team, const Partition& partition, std::size_t grain, const Schedule& schedule,
             const QueueLimits& limits, std::uint64_t seed);
 
   // Known work: runs every item once.
@@ -56,7 +57,7 @@ class Scheduler {
   };
 
   bool is_openmp_dynamic() const {
-    return schedule_ == Schedule::dynamic && team_.runtime() == Runtime::openmp;
+    return schedule_.is_openmp_dynamic && team_.runtime() == Runtime::openmp;
   }
   void run_item(Member& member, Item item, const Body& body);
   void run_guarded(Member& member, Item item, const Body& body) noexcept;

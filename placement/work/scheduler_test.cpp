@@ -3,18 +3,19 @@
 #include <numeric>
 
 #include "base/random.hpp"
+#include "placement/pages/census.hpp"
 #include "topology/testing.hpp"
 
 namespace numagauge {
 namespace {
 
-constexpr int kSchedules = 6;
+const Schedule& schedule_named(std::string_view name) { return Schedules::named("schedule", name); }
 
 // Plain counters: if two runs of one item were not ordered, ThreadSanitizer would say so.
 void run_seeded(Team& team, std::uint64_t seed) {
   Random random(seed);
   const std::size_t units = 1 + random.below(300);
-  const auto schedule = static_cast<Schedule>(seed % kSchedules);
+  const Schedule& schedule = Schedules::all()[seed % Schedules::all().size()];
   const QueueLimits limits{random.below(5), random.below(11), 1 + random.below(20),
                            random.below(11), static_cast<QueueLevels>(random.below(2))};
   std::vector<std::vector<Item>> children(units);
@@ -44,9 +45,8 @@ void expect_each_item_once(Runtime runtime, std::uint64_t seeds) {
   for (std::uint64_t seed = 0; seed < seeds && !testing::Test::HasFailure(); ++seed)
     run_seeded(team, seed);
 
-  for (int schedule = 0; schedule < kSchedules; ++schedule) {
-    Scheduler scheduler(team, Partition::even(64, team.seats()), 1, static_cast<Schedule>(schedule),
-                        {}, 1);
+  for (const Schedule& schedule : Schedules::all()) {
+    Scheduler scheduler(team, Partition::even(64, team.seats()), 1, schedule, {}, 1);
     EXPECT_THROW(scheduler.for_each([](Worker& /*worker*/, Units item) {
       if (item.begin == 40) throw Invalid("no");
     }),
@@ -61,7 +61,8 @@ TEST(Scheduler, ALongChainOfOpenMpTasksNeedsNoDeepStack) {
   const Mapping mapping = on_host("auto");
   Team team(mapping, mapping.seat(1), Runtime::openmp);
   constexpr Item kUnits = 400'000;
-  Scheduler scheduler(team, Partition::even(kUnits, team.seats()), 1, Schedule::dynamic, {}, 1);
+  Scheduler scheduler(team, Partition::even(kUnits, team.seats()), 1, schedule_named("dynamic"), {},
+                      1);
   scheduler.grow(0, [&](Worker& worker, Units item) {
     // The first thousand fill the runtime's queue, and the chain hangs from the last of them.
     for (Item leaf = 1; item.begin == 0 && leaf <= 1000; ++leaf) worker.found.push_back(leaf);
@@ -78,9 +79,9 @@ TEST(Scheduler, ImbalanceIsRelativeToTheShareOfThreads) {
 
 class Stepped : public testing::Test {
  protected:
-  void make(Schedule schedule, QueueLimits limits = {}, int threads = 16) {
+  void make(const Schedule& schedule, QueueLimits limits = {}, int threads = 16) {
     seats_ = mapping_.seat(threads);
-    queues_ = Queues::make(schedule, {mapping_, seats_, 1000, limits});
+    queues_ = schedule.make_queues({mapping_, seats_, 1000, limits});
   }
   void push(int count, int thread, int owner) {
     for (int index = 0; index < count; ++index) queues_->push(thread, next_++, owner);
@@ -98,14 +99,14 @@ class Stepped : public testing::Test {
 };
 
 TEST_F(Stepped, WaterfallHandsToTheNextCore) {
-  make(Schedule::waterfall);
+  make(schedule_named("waterfall"));
   push(3, 15, 7);
   EXPECT_EQ(drain(15) + drain(7), 0);
   EXPECT_EQ(drain(0), 3);
 }
 
 TEST_F(Stepped, ACoreKeepsFourItemsOnceItsClusterHoldsTen) {
-  make(Schedule::clustered);
+  make(schedule_named("clustered"));
   push(10, 0, 1);
   EXPECT_EQ(drain(1), 10);
   push(20, 0, 1);
@@ -118,7 +119,7 @@ TEST_F(Stepped, ACoreKeepsFourItemsOnceItsClusterHoldsTen) {
 
 TEST_F(Stepped, TheCacheLevelLiesBetweenCoreAndCluster) {
   mapping_ = on_synthetic("16-srp", "pack:4 [numa] l3:2(size=8MB) core:2 pu:1");
-  make(Schedule::clustered, {.levels = QueueLevels::cache});
+  make(schedule_named("clustered"), {.levels = QueueLevels::cache});
   push(30, 0, 0);
   EXPECT_EQ(drain(2), 21);  // under the other cache
   EXPECT_EQ(drain(1), 5);
@@ -128,7 +129,7 @@ TEST_F(Stepped, TheCacheLevelLiesBetweenCoreAndCluster) {
 TEST_F(Stepped, ARaidTakesHalfTheExcessAndAtMostTwenty) {
   for (const auto& [waiting, taken] :
        {std::pair(10, 0), {11, 0}, {12, 1}, {31, 10}, {50, 20}, {200, 20}}) {
-    make(Schedule::clustered_stealing);
+    make(schedule_named("clustered-stealing"));
     push(waiting, 0, 4);
     EXPECT_EQ(queues_->take(0).has_value(), taken > 0);
     EXPECT_THAT(queues_->raids().stolen_from, ElementsAre(0, taken, 0, 0)) << waiting;
@@ -136,7 +137,7 @@ TEST_F(Stepped, ARaidTakesHalfTheExcessAndAtMostTwenty) {
 }
 
 TEST_F(Stepped, VictimsAreVisitedNearestFirst) {
-  make(Schedule::clustered_stealing);
+  make(schedule_named("clustered-stealing"));
   for (const int owner : {4, 8, 12}) push(12, 0, owner);
   for (const auto& expected :
        {std::vector<std::uint64_t>{0, 0, 1, 0}, {0, 1, 1, 0}, {0, 1, 1, 1}}) {
@@ -148,7 +149,7 @@ TEST_F(Stepped, VictimsAreVisitedNearestFirst) {
 }
 
 TEST_F(Stepped, ThresholdsScaleWithAClustersThreads) {
-  make(Schedule::clustered_stealing, {}, 32);
+  make(schedule_named("clustered-stealing"), {}, 32);
   push(21, 0, 8);
   EXPECT_FALSE(queues_->take(0));
   push(200, 0, 8);
@@ -159,7 +160,7 @@ TEST_F(Stepped, ThresholdsScaleWithAClustersThreads) {
 TEST(Queues, LiveOnTheirClustersBank) {
   const Mapping mapping = on_host("16-srp");
   const Seating seats = mapping.seat_all();
-  const auto queues = Queues::make(Schedule::clustered_stealing, {mapping, seats, 100});
+  const auto queues = schedule_named("clustered-stealing").make_queues({mapping, seats, 100});
   ASSERT_EQ(queues->rings().size(), 20);
   for (const auto& [ring, cluster] : queues->rings()) {
     EXPECT_EQ(Census({reinterpret_cast<std::byte*>(ring), sizeof(Ring)}).node_at(0),

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "placement/work/partition.hpp"
-#include "placement/work/schedules/queues.hpp"
+#include "placement/work/queues/queues.hpp"
+#include "placement/work/schedule.hpp"
 
 namespace numagauge {
 namespace {
@@ -108,10 +109,32 @@ class ClusteredQueues : public Queues {
   std::vector<ClusterQueue> clusters_;
 };
 
-}  // namespace
-
-std::unique_ptr<Queues> make_clustered_queues(const QueueSetup& setup, bool stealing) {
-  return std::make_unique<ClusteredQueues>(setup, stealing);
+Schedule clustered_schedule() {
+  return {.name = "clustered",
+          .effort = 300,
+          .summary =
+              "its home cluster's queue, or the finder's private queue if it is of that cluster "
+              "and the cluster's queue is long enough",
+          .advice =
+              "keep a queue for each node, and put an item in the queue of the node that holds its "
+              "data",
+          .make_queues = new_queues<ClusteredQueues, false>};
 }
+NUMAGAUGE_REGISTER(clustered_schedule);
 
+Schedule clustered_stealing_schedule() {
+  return {.name = "clustered-stealing",
+          .effort = 500,
+          .summary =
+              "the same; when a cluster's queue is empty, one idle core at a time raids the "
+              "others, nearest first",
+          .advice =
+              "keep a queue for each node, put an item where its data is, and let an idle node "
+              "take from its nearest neighbour",
+          .make_queues = new_queues<ClusteredQueues, true>,
+          .steals = true};
+}
+NUMAGAUGE_REGISTER(clustered_stealing_schedule);
+
+}  // namespace
 }  // namespace numagauge

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "placement/pages/buffer.hpp"
-#include "placement/placement.hpp"
-#include "placement/work/schedules/ring.hpp"
+#include "placement/work/queues/ring.hpp"
+#include "topology/mapping.hpp"
 
 namespace numagauge {
 
@@ -39,8 +39,6 @@ struct Raids {
 
 class Queues {
  public:
-  static std::unique_ptr<Queues> make(Schedule schedule, const QueueSetup& setup);
-
   explicit Queues(const QueueSetup& setup);
   Queues(const Queues&) = delete;
   Queues& operator=(const Queues&) = delete;
@@ -48,6 +46,7 @@ class Queues {
 
   // `thread` has found the item; `owner` is the thread whose slice holds its data.
   virtual void push(int thread, Item item, int owner) = 0;
+  virtual void push_seed(Item item, int owner) { push(0, item, owner); }
   virtual std::optional<Item> take(int thread) = 0;
 
   // Since construction. No thread may be working.
@@ -87,6 +86,10 @@ class Queues {
   std::vector<Thief> thieves_;
 };
 
-std::unique_ptr<Queues> make_clustered_queues(const QueueSetup& setup, bool stealing);
+// For Schedule::make_queues.
+template <typename Kind, auto... kOptions>
+std::unique_ptr<Queues> new_queues(const QueueSetup& setup) {
+  return std::make_unique<Kind>(setup, kOptions...);
+}
 
 }  // namespace numagauge
