@@ -1,25 +1,12 @@
+// One repetition of an application's case.
 #pragma once
 
-#include "harness/application/application.hpp"
+#include "harness/application/application_case.hpp"
 
 namespace numagauge {
 
-struct ApplicationCase {
-  const Mapping& mapping;
-  Seating seats;
-  Runtime runtime;
-  Placement placement;
-  PageKind pages;
-  QueueLimits limits;
-  WorkKind work;
-  std::shared_ptr<const Workload> workload;
-
-  Demand demand() const {
-    return Data::demand(workload->data, placement.pages, pages, mapping, seats);
-  }
-};
-
-// Maps and places afresh, then repeats passes for at least a tenth of a second.
-void run_application(const ApplicationCase& one, Trial& trial);
+// Maps and places afresh, times a first pass and then steady ones, and verifies the output. Throws
+// Skipped if the memory is not there, and Invalid if pages, threads or output were not as promised.
+void run_application(const ApplicationCase& setup, Trial& trial);
 
 }  // namespace numagauge

@@ -37,6 +37,8 @@ class Scheduler {
   // Discovered work: runs the seed and all that items find, each as often as it was found.
   void grow(Item seed, const Body& body);
 
+  const Schedule& schedule() const { return schedule_; }
+
   // What ran since the last call of `begin_pass`.
   void begin_pass();
   std::vector<Visit> visits() const;
