@@ -1,6 +1,7 @@
 // Layouts as TOML.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -13,11 +14,17 @@ namespace numagauge {
 namespace {
 
 constexpr int kFormat = 1;
+// These limits keep a slip of the keyboard from taking minutes or all memory.
 constexpr int kMostClusters = 1024;
 constexpr int kMostCores = 8192;
 constexpr int kLargestId = 32767;
+constexpr int kLongestDistance = 1'000'000;
 constexpr Bytes kLeastScratchpad = 4 * kKiB;
 constexpr Bytes kMostScratchpad = 64 * kMiB;
+
+std::string position_text(const Position& position) {
+  return fmt::format("[{}, {}]", position.row, position.column);
+}
 
 Position read_position(const TomlValue& value) {
   const auto pair = value.list();
@@ -39,78 +46,125 @@ void read_grid(const TomlValue& grid, Layout& layout) {
   const int clusters = columns * grid["rows"].integer(1, kMostClusters / columns);
   const int cores = grid["cores_per_cluster"].integer(1, kMostCores / clusters);
   layout.banks.resize(clusters);
-  for (int id = 0; id < clusters; ++id)
-    layout.clusters.push_back({id, std::vector<Position>(cores), {}, {}});
+  for (int id = 0; id < clusters; ++id) {
+    layout.clusters.push_back({.bank = id, .cores = std::vector<Position>(cores)});
+  }
   arrange_in_mesh(layout, columns);
+}
+
+std::vector<int> read_cpu_ids(const TomlValue& value, std::size_t cores) {
+  std::vector<int> cpus;
+  for (const TomlValue& cpu : value.list()) cpus.push_back(cpu.integer(0, kLargestId));
+  if (cpus.size() != cores) {
+    value.fail(fmt::format("must give one CPU for each of the {} cores", cores));
+  }
+  return cpus;
+}
+
+std::vector<double> read_bank_distances(const TomlValue& value, int banks) {
+  std::vector<double> distances;
+  for (const TomlValue& entry : value.list()) {
+    const double distance = entry.number();
+    if (distance < 0 || distance > kLongestDistance) {
+      entry.fail(fmt::format("must be from 0 to {}", kLongestDistance));
+    }
+    distances.push_back(distance);
+  }
+  if (std::ssize(distances) != banks) {
+    value.fail(fmt::format("must give one distance for each of the {} banks", banks));
+  }
+  return distances;
 }
 
 Cluster read_cluster(const TomlValue& entry, int banks) {
   entry.allow({"bank", "cores", "cpus", "distances"});
   Cluster cluster;
   cluster.bank = entry["bank"].integer(0, banks - 1);
-  for (const TomlValue& core : read_entries(entry["cores"], kMostCores))
+  for (const TomlValue& core : read_entries(entry["cores"], kMostCores)) {
     cluster.cores.push_back(read_position(core));
-  if (entry.has("cpus")) {
-    for (const TomlValue& cpu : entry["cpus"].list())
-      cluster.cpus.push_back(cpu.integer(0, kLargestId));
-    if (cluster.cpus.size() != cluster.cores.size()) {
-      entry["cpus"].fail(
-          fmt::format("must give one CPU for each of the {} cores", cluster.cores.size()));
-    }
   }
-  if (entry.has("distances")) {
-    for (const TomlValue& distance : entry["distances"].list()) {
-      if (distance.number() < 0 || distance.number() > 1e6)
-        distance.fail("must be from 0 to 1000000");
-      cluster.distance.push_back(distance.number());
-    }
-    if (std::ssize(cluster.distance) != banks) {
-      entry["distances"].fail(
-          fmt::format("must give one distance for each of the {} banks", banks));
-    }
-  }
+  if (entry.has("cpus")) cluster.cpus = read_cpu_ids(entry["cpus"], cluster.cores.size());
+  if (entry.has("distances")) cluster.distance = read_bank_distances(entry["distances"], banks);
   return cluster;
+}
+
+void check_pinned_alike(const TomlValue& entry, const std::string& key, bool pinned) {
+  if (entry.has(key) == pinned) return;
+  entry.fail(
+      "pin all or nothing: give every cluster 'cpus' and every bank a 'node', or none of them");
+}
+
+Bank read_bank(const TomlValue& entry, bool pinned) {
+  entry.allow({"position", "node"});
+  check_pinned_alike(entry, "node", pinned);
+  Bank bank{.position = read_position(entry["position"])};
+  if (pinned) bank.node = entry["node"].integer(0, kLargestId);
+  return bank;
 }
 
 void read_lists(const TomlValue& file, Layout& layout) {
   const auto banks = read_entries(file["banks"], kMostClusters);
   const auto clusters = read_entries(file["clusters"], kMostClusters);
   const bool pinned = clusters.front().has("cpus");
-  const std::string all_or_none =
-      "pin all or nothing: give every cluster 'cpus' and every bank a 'node', or none of them";
-  for (const TomlValue& entry : banks) {
-    entry.allow({"position", "node"});
-    if (entry.has("node") != pinned) entry.fail(all_or_none);
-    layout.banks.push_back(
-        {read_position(entry["position"]), pinned ? entry["node"].integer(0, kLargestId) : -1});
-  }
-  std::set<std::pair<int, int>> taken;
+  for (const TomlValue& entry : banks) layout.banks.push_back(read_bank(entry, pinned));
+
+  std::set<std::pair<int, int>> occupied;
   for (const TomlValue& entry : clusters) {
-    layout.clusters.push_back(read_cluster(entry, static_cast<int>(banks.size())));
-    if (entry.has("cpus") != pinned) entry.fail(all_or_none);
-    for (const Position& core : layout.clusters.back().cores) {
-      if (!taken.emplace(core.row, core.column).second) {
-        entry["cores"].fail(
-            fmt::format("two cores stand at [{}, {}]; move one", core.row, core.column));
+    const Cluster cluster = read_cluster(entry, static_cast<int>(banks.size()));
+    check_pinned_alike(entry, "cpus", pinned);
+    for (const Position& core : cluster.cores) {
+      if (occupied.contains({core.row, core.column})) {
+        entry["cores"].fail(fmt::format("two cores stand at {}; move one", position_text(core)));
       }
+      occupied.emplace(core.row, core.column);
     }
-    if (taken.size() > kMostCores)
+    if (occupied.size() > kMostCores) {
       entry["cores"].fail(fmt::format("a layout has at most {} cores", kMostCores));
+    }
+    layout.clusters.push_back(cluster);
   }
 }
 
-void count_hops(Cluster& cluster, const std::vector<Bank>& banks) {
+// For each bank, the mean number of hops through the mesh from the cluster's cores.
+std::vector<double> mean_hops(const Cluster& cluster, const std::vector<Bank>& banks) {
+  std::vector<double> means;
   for (const Bank& bank : banks) {
     double hops = 0;
     for (const Position& core : cluster.cores) {
       hops += std::abs(core.row - bank.position.row) + std::abs(core.column - bank.position.column);
     }
-    cluster.distance.push_back(hops / static_cast<double>(cluster.cores.size()));
+    means.push_back(hops / static_cast<double>(cluster.cores.size()));
+  }
+  return means;
+}
+
+void read_geometry(const TomlValue& file, Layout& layout) {
+  if (!file.has("grid")) {
+    read_lists(file, layout);
+  } else if (file.has("banks") || file.has("clusters")) {
+    file["grid"].fail("give either [grid] or [[banks]] and [[clusters]]");
+  } else {
+    read_grid(file["grid"], layout);
+  }
+  for (Cluster& cluster : layout.clusters) {
+    if (cluster.distance.empty()) cluster.distance = mean_hops(cluster, layout.banks);
   }
 }
 
-std::string show(const Position& position) {
-  return fmt::format("[{}, {}]", position.row, position.column);
+Bytes read_scratchpad(const TomlValue& value) {
+  const Bytes size = value.size();
+  if (size < kLeastScratchpad || size > kMostScratchpad) {
+    value.fail(fmt::format("must be from {} to {}", exact_size(kLeastScratchpad),
+                           exact_size(kMostScratchpad)));
+  }
+  return size;
+}
+
+std::vector<double> read_numa_factors(const TomlValue& value) {
+  std::vector<double> factors;
+  for (const TomlValue& factor : value.list()) factors.push_back(factor.number());
+  if (factors.size() != 2) value.fail("must be [least, greatest]");
+  return factors;
 }
 
 }  // namespace
@@ -123,58 +177,50 @@ Layout Layout::parse(std::string_view toml, const std::string& source) {
   file.allow({"format", "name", "description", "inferred", "channels", "scratchpad", "local_memory",
               "bank_size", "numa_factors", "grid", "banks", "clusters"});
   Layout layout;
-  if (file.has("grid")) {
-    if (file.has("banks") || file.has("clusters"))
-      file["grid"].fail("give either [grid] or [[banks]] and [[clusters]]");
-    read_grid(file["grid"], layout);
-  } else {
-    read_lists(file, layout);
-  }
-  for (Cluster& cluster : layout.clusters) {
-    if (cluster.distance.empty()) count_hops(cluster, layout.banks);
-  }
-  layout.name = file.has("name") ? file["name"].text() : file_name(source);
+  read_geometry(file, layout);
+  layout.name = file_name(source);
+  // The 16-SRP has a channel for every two cores.
+  layout.channels = std::max(1, layout.cores() / 2);
+
+  if (file.has("name")) layout.name = file["name"].text();
   if (file.has("description")) layout.description = file["description"].text();
-  layout.inferred = file.has("inferred") && file["inferred"].boolean();
-  layout.channels = file.has("channels") ? file["channels"].integer(1, kMostCores)
-                                         : std::max(1, layout.cores() / 2);
-  if (file.has("scratchpad")) {
-    layout.scratchpad = file["scratchpad"].size();
-    if (layout.scratchpad < kLeastScratchpad || layout.scratchpad > kMostScratchpad) {
-      file["scratchpad"].fail(fmt::format("must be from {} to {}", exact_size(kLeastScratchpad),
-                                          exact_size(kMostScratchpad)));
-    }
-  }
+  if (file.has("inferred")) layout.inferred = file["inferred"].boolean();
+  if (file.has("channels")) layout.channels = file["channels"].integer(1, kMostCores);
+  if (file.has("scratchpad")) layout.scratchpad = read_scratchpad(file["scratchpad"]);
   if (file.has("local_memory")) layout.local_memory = file["local_memory"].size();
   if (file.has("bank_size")) layout.bank_size = file["bank_size"].size();
-  if (file.has("numa_factors")) {
-    for (const TomlValue& factor : file["numa_factors"].list())
-      layout.numa_factors.push_back(factor.number());
-    if (layout.numa_factors.size() != 2) file["numa_factors"].fail("must be [least, greatest]");
-  }
+  if (file.has("numa_factors")) layout.numa_factors = read_numa_factors(file["numa_factors"]);
   return layout;
 }
 
 std::string Layout::to_toml() const {
-  std::string text = fmt::format(
-      "# A pinned numagauge layout: --layout FILE gives exactly these CPUs and nodes, or refuses.\n"
-      "format = {}\nname = {}\ndescription = {}\ninferred = {}\nchannels = {}\nscratchpad = "
-      "\"{}\"\n",
-      kFormat, toml_string(name), toml_string(description), inferred, channels,
-      exact_size(scratchpad));
+  std::string text =
+      "# A pinned numagauge layout: --layout FILE gives exactly these CPUs and nodes, or "
+      "refuses.\n";
+  text += fmt::format("format = {}\n", kFormat);
+  text += fmt::format("name = {}\n", toml_string(name));
+  text += fmt::format("description = {}\n", toml_string(description));
+  text += fmt::format("inferred = {}\n", inferred);
+  text += fmt::format("channels = {}\n", channels);
+  text += fmt::format("scratchpad = \"{}\"\n", exact_size(scratchpad));
   if (local_memory != 0) text += fmt::format("local_memory = \"{}\"\n", exact_size(local_memory));
   if (bank_size != 0) text += fmt::format("bank_size = \"{}\"\n", exact_size(bank_size));
-  if (!numa_factors.empty())
+  if (!numa_factors.empty()) {
     text += fmt::format("numa_factors = [{}]\n", fmt::join(numa_factors, ", "));
+  }
   for (const Bank& bank : banks) {
-    text += fmt::format("\n[[banks]]\nposition = {}\nnode = {}\n", show(bank.position), bank.node);
+    text += "\n[[banks]]\n";
+    text += fmt::format("position = {}\n", position_text(bank.position));
+    text += fmt::format("node = {}\n", bank.node);
   }
   for (const Cluster& cluster : clusters) {
     std::vector<std::string> positions;
-    for (const Position& core : cluster.cores) positions.push_back(show(core));
-    text += fmt::format("\n[[clusters]]\nbank = {}\ncores = [{}]\ncpus = [{}]\ndistances = [{}]\n",
-                        cluster.bank, join(positions), fmt::join(cluster.cpus, ", "),
-                        fmt::join(cluster.distance, ", "));
+    for (const Position& core : cluster.cores) positions.push_back(position_text(core));
+    text += "\n[[clusters]]\n";
+    text += fmt::format("bank = {}\n", cluster.bank);
+    text += fmt::format("cores = [{}]\n", join(positions));
+    text += fmt::format("cpus = [{}]\n", fmt::join(cluster.cpus, ", "));
+    text += fmt::format("distances = [{}]\n", fmt::join(cluster.distance, ", "));
   }
   return text;
 }

@@ -8,21 +8,56 @@
 namespace numagauge {
 namespace {
 
+[[noreturn]] void refuse_pin(const Layout& layout, std::string_view noun, int id,
+                             const std::vector<int>& granted) {
+  throw InputError(
+      "layout '{}' is pinned to {} {}, but this process may use only {}s {}; widen its cpuset or "
+      "affinity mask, or pin the layout anew with 'numagauge topo --pin'",
+      layout.name, noun, id, noun, format_ids(granted));
+}
+
 void check_pins(const Layout& layout, const Machine& machine) {
-  const auto refuse = [&](std::string_view kind, int id, const std::vector<int>& usable) {
-    throw InputError(
-        "layout '{}' is pinned to {} {}, but this process may use only {}s {}; widen its cpuset or "
-        "affinity mask, or pin the layout anew with 'numagauge topo --pin'",
-        layout.name, kind, id, kind, format_ids(usable));
-  };
   for (const Cluster& cluster : layout.clusters) {
     for (const int cpu : cluster.cpus) {
-      if (!machine.has_cpu(cpu)) refuse("CPU", cpu, machine.cpu_ids());
+      if (!machine.has_cpu(cpu)) refuse_pin(layout, "CPU", cpu, machine.cpu_ids());
     }
   }
   for (const Bank& bank : layout.banks) {
-    if (!machine.has_node(bank.node)) refuse("node", bank.node, machine.node_ids());
+    if (!machine.has_node(bank.node)) refuse_pin(layout, "node", bank.node, machine.node_ids());
   }
+}
+
+// Close binding takes one cluster's seats after another's. Spread binding takes the first seat of
+// every cluster, then the second of every cluster, and so on.
+void append_seats(Seating& order, const std::vector<Seating>& seats_of_cluster, Binding binding) {
+  if (binding == Binding::close) {
+    for (const Seating& seats : seats_of_cluster) {
+      order.insert(order.end(), seats.begin(), seats.end());
+    }
+    return;
+  }
+  std::size_t most_seats = 0;
+  for (const Seating& seats : seats_of_cluster) most_seats = std::max(most_seats, seats.size());
+  for (std::size_t turn = 0; turn < most_seats; ++turn) {
+    for (const Seating& seats : seats_of_cluster) {
+      if (turn < seats.size()) order.push_back(seats[turn]);
+    }
+  }
+}
+
+// Half a core is no stand-in for a layout's core, but SMT is fine for threads that the user adds.
+bool is_oversubscribed(const Seating& seats, const Machine& machine) {
+  std::set<int> taken_cpus;
+  std::set<int> taken_cores;
+  for (const Seat& seat : seats) {
+    if (taken_cpus.contains(seat.cpu)) return true;
+    taken_cpus.insert(seat.cpu);
+    if (!seat.on_layout_core) continue;
+    const int core = machine.cpu(seat.cpu).core;
+    if (taken_cores.contains(core)) return true;
+    taken_cores.insert(core);
+  }
+  return false;
 }
 
 }  // namespace
@@ -77,18 +112,17 @@ std::vector<int> Mapping::siblings(int cluster_id) const {
 }
 
 Seating Mapping::seat_order(Binding binding) const {
-  Seating order;
-  for (const bool on_layout_core : {true, false}) {
-    std::multimap<std::size_t, Seat> by_turn;
-    for (int id = 0; id < clusters(); ++id) {
-      const std::vector<int> cpus = on_layout_core ? cluster(id).cpus : siblings(id);
-      for (std::size_t turn = 0; turn < cpus.size(); ++turn) {
-        by_turn.emplace(binding == Binding::spread ? turn : 0,
-                        Seat{cpus[turn], id, on_layout_core});
-      }
+  std::vector<Seating> on_cores(clusters());
+  std::vector<Seating> on_siblings(clusters());
+  for (int id = 0; id < clusters(); ++id) {
+    on_cores[id] = seat_cluster(id);
+    for (const int cpu : siblings(id)) {
+      on_siblings[id].push_back({.cpu = cpu, .cluster = id, .on_layout_core = false});
     }
-    for (const auto& [turn, seat] : by_turn) order.push_back(seat);
   }
+  Seating order;
+  append_seats(order, on_cores, binding);
+  append_seats(order, on_siblings, binding);
   return order;
 }
 
@@ -108,18 +142,13 @@ Seating Mapping::seat_cluster(int cluster_id) const {
 }
 
 Fidelity Mapping::fidelity(const Seating& seats) const {
-  std::set<int> cpus;
-  std::set<int> cores;
-  for (const Seat& seat : seats) {
-    // Half a core is no stand-in for a layout's core; SMT is fine where the user adds threads.
-    const bool halves_core =
-        seat.on_layout_core && !cores.insert(machine_.cpu(seat.cpu).core).second;
-    if (!cpus.insert(seat.cpu).second || halves_core) return Fidelity::oversubscribed;
-  }
+  if (is_oversubscribed(seats, machine_)) return Fidelity::oversubscribed;
   std::set<int> nodes;
   for (const Bank& bank : layout_.banks) nodes.insert(bank.node);
-  const bool shared = std::ssize(near_nodes()) < clusters() || std::ssize(nodes) < banks();
-  return shared ? Fidelity::shared_banks : Fidelity::exact;
+  const bool clusters_share_a_node = std::ssize(near_nodes()) < clusters();
+  const bool banks_share_a_node = std::ssize(nodes) < banks();
+  if (clusters_share_a_node || banks_share_a_node) return Fidelity::shared_banks;
+  return Fidelity::exact;
 }
 
 }  // namespace numagauge
