@@ -1,66 +1,73 @@
-// Builds a Machine from hwloc. The topology is loaded whole and filtered here: hwloc's own
+// Builds a Machine from hwloc. The topology is loaded whole and filtered here, because hwloc's own
 // restriction drops memory-less nodes, and their distances with them.
-#include <hwloc.h>
-
 #include <algorithm>
-#include <memory>
+#include <limits>
+#include <map>
+#include <optional>
+#include <set>
 #include <tuple>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "topology/affinity.hpp"
+#include "topology/core_kinds.hpp"
+#include "topology/hwloc_view.hpp"
 #include "topology/machine.hpp"
+#include "topology/memory_policy.hpp"
 
 namespace numagauge {
 namespace {
 
-using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
-using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+using hwloc::id_of;
 
-Bitmap empty_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
-Bitmap copy_of(hwloc_const_bitmap_t bits) { return {hwloc_bitmap_dup(bits), hwloc_bitmap_free}; }
-bool holds(hwloc_const_bitmap_t bits, int id) { return hwloc_bitmap_isset(bits, id) != 0; }
-int id_of(hwloc_obj_t object) { return static_cast<int>(object->os_index); }
+// Where the firmware gives no distances, these usual values stand in for them.
+constexpr int kOwnNodeDistance = 10;
+constexpr int kAttachedNodeDistance = 11;  // memory without CPUs, right beside these CPUs
+constexpr int kSamePackageDistance = 12;
+constexpr int kOtherPackageDistance = 20;
 
-Topology new_topology() {
-  hwloc_topology_t topology = nullptr;
-  if (hwloc_topology_init(&topology) != 0) throw Error("hwloc did not start: {}", errno_text());
-  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-  return {topology, hwloc_topology_destroy};
-}
+// Old processors of up to four cores had no shared cache. A larger one that shows none has it in
+// its interconnect, where the firmware of many Arm servers does not report it.
+constexpr int kMostCoresWithoutSharedCache = 4;
 
-std::vector<hwloc_obj_t> objects(hwloc_topology_t topology, hwloc_obj_type_t type) {
-  std::vector<hwloc_obj_t> all;
-  for (hwloc_obj_t object = nullptr;
-       (object = hwloc_get_next_obj_by_type(topology, type, object)) != nullptr;) {
-    all.push_back(object);
-  }
-  return all;
-}
-
+// The kind of memory by the firmware's or a driver's label, or "" for a node without one.
 std::string labelled_kind(hwloc_obj_t node) {
   const std::string subtype = node->subtype == nullptr ? "" : node->subtype;
+  const bool on_cxl_device = hwloc_obj_get_info_by_name(node, "CXLDevice") != nullptr;
   if (subtype == "MCDRAM" || subtype == "HBM") return "HBM";
-  if (subtype.starts_with("CXL") || hwloc_obj_get_info_by_name(node, "CXLDevice") != nullptr)
-    return "CXL";
+  if (subtype.starts_with("CXL") || on_cxl_device) return "CXL";
   if (subtype == "GPUMemory") return "GPU";
-  return subtype == "NVM" || subtype == "DRAM" ? subtype : "";
+  if (subtype == "NVM" || subtype == "DRAM") return subtype;
+  return "";
 }
 
-class Reader {
+Bytes memory_of(hwloc_obj_t node) { return node->attr->numanode.local_memory; }
+
+// hwloc puts a node's memory-side caches between the node and the object that it is attached to.
+Bytes side_cache_of(hwloc_obj_t node) {
+  Bytes largest = 0;
+  for (hwloc_obj_t above = node->parent; above->type == HWLOC_OBJ_MEMCACHE; above = above->parent) {
+    largest = std::max<Bytes>(largest, above->attr->cache.size);
+  }
+  return largest;
+}
+
+void keep_only(std::set<int>& ids, const std::vector<int>& kept) {
+  const std::set<int> wanted(kept.begin(), kept.end());
+  std::erase_if(ids, [&](int id) { return !wanted.contains(id); });
+}
+
+class MachineReader {
  public:
-  Reader(hwloc_topology_t topology, bool is_host)
-      : topology_(topology),
-        all_nodes_(objects(topology, HWLOC_OBJ_NUMANODE)),
-        cpus_(copy_of(hwloc_topology_get_allowed_cpuset(topology))),
-        nodes_(copy_of(hwloc_topology_get_allowed_nodeset(topology))) {
+  MachineReader(hwloc_topology_t topology, bool is_host)
+      : topology_(topology), all_nodes_(hwloc::objects(topology, HWLOC_OBJ_NUMANODE)) {
     machine_.is_host = is_host;
     std::sort(all_nodes_.begin(), all_nodes_.end(),
-              [](auto a, auto b) { return id_of(a) < id_of(b); });
+              [](hwloc_obj_t a, hwloc_obj_t b) { return id_of(a) < id_of(b); });
   }
 
   Machine read() {
-    if (machine_.is_host) restrict_to_process();
+    find_what_is_granted();
     find_homes();
     number_sockets();
     read_cpus();
@@ -70,83 +77,96 @@ class Reader {
       throw InputError("the machine has no usable {}; widen the cpuset or the affinity mask",
                        machine_.cpus.empty() ? "CPU" : "memory node");
     }
+    assign_core_kinds(machine_, hwloc::cpu_kinds(topology_));
     read_distances();
     read_domains();
-    char* xml = nullptr;
-    int length = 0;
-    if (hwloc_topology_export_xmlbuffer(topology_, &xml, &length, 0) == 0) {
-      machine_.xml = xml;
-      hwloc_free_xmlbuffer(topology_, xml);
-    }
+    machine_.xml = hwloc::export_xml(topology_);
     return std::move(machine_);
   }
 
  private:
-  // hwloc honours cgroups, but neither taskset nor numactl --membind.
-  void restrict_to_process() {
-    const Bitmap mask = empty_bitmap();
-    for (const int cpu : granted_cpus()) hwloc_bitmap_set(mask.get(), cpu);
-    hwloc_bitmap_and(cpus_.get(), cpus_.get(), mask.get());
-    hwloc_membind_policy_t policy{};
-    const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
-    if (hwloc_get_membind(topology_, mask.get(), &policy, flags) == 0 &&
-        policy == HWLOC_MEMBIND_BIND) {
-      hwloc_bitmap_and(nodes_.get(), nodes_.get(), mask.get());
+  void find_what_is_granted() {
+    for (hwloc_obj_t cpu : hwloc::objects(topology_, HWLOC_OBJ_PU)) {
+      const bool allowed =
+          hwloc::contains(hwloc_topology_get_allowed_cpuset(topology_), id_of(cpu));
+      if (allowed) granted_cpus_.insert(id_of(cpu));
     }
+    for (hwloc_obj_t node : all_nodes_) {
+      const bool allowed =
+          hwloc::contains(hwloc_topology_get_allowed_nodeset(topology_), id_of(node));
+      if (allowed) granted_nodes_.insert(id_of(node));
+    }
+    if (!machine_.is_host) return;
+    // hwloc honours cgroups, but neither taskset nor numactl --membind.
+    keep_only(granted_cpus_, granted_cpus());
+    const InheritedPolicy policy = inherited_memory_policy();
+    if (policy.binds) keep_only(granted_nodes_, policy.nodes);
+  }
+
+  std::vector<int> cpus_claimed_by(hwloc_obj_t node) const {
+    if (machine_.is_host) {
+      const std::optional<std::string> list =
+          read_setting(fmt::format("/sys/devices/system/node/node{}/cpulist", id_of(node)));
+      if (list) return hwloc::parse_list(*list);
+    }
+    return hwloc::members(node->cpuset);
   }
 
   // hwloc lends a CPU-less node its neighbour's CPUs. The host's kernel says whose they are; in a
   // file they belong to the narrowest node of ordinary memory.
   void find_homes() {
-    std::vector<hwloc_obj_t> claimants = all_nodes_;
-    const auto rank = [](hwloc_obj_t node) {
+    const auto weakness_of_claim = [](hwloc_obj_t node) {
       const std::string kind = labelled_kind(node);
-      return std::pair(!kind.empty() && kind != "DRAM", hwloc_bitmap_weight(node->cpuset));
+      const bool special_memory = !kind.empty() && kind != "DRAM";
+      return std::pair(special_memory, hwloc_bitmap_weight(node->cpuset));
     };
-    std::stable_sort(claimants.begin(), claimants.end(),
-                     [&](auto a, auto b) { return rank(a) < rank(b); });
+    std::vector<hwloc_obj_t> claimants = all_nodes_;
+    std::stable_sort(claimants.begin(), claimants.end(), [&](hwloc_obj_t a, hwloc_obj_t b) {
+      return weakness_of_claim(a) < weakness_of_claim(b);
+    });
     for (hwloc_obj_t node : claimants) {
-      const Bitmap own = copy_of(node->cpuset);
-      const std::string list = fmt::format("/sys/devices/system/node/node{}/cpulist", id_of(node));
-      if (const auto listed = machine_.is_host ? read_setting(list) : std::nullopt) {
-        hwloc_bitmap_list_sscanf(own.get(), listed->c_str());
-      }
-      for (int cpu = hwloc_bitmap_first(own.get()); cpu >= 0;
-           cpu = hwloc_bitmap_next(own.get(), cpu)) {
-        home_.emplace(cpu, id_of(node));
-      }
+      for (const int cpu : cpus_claimed_by(node)) home_of_cpu_.try_emplace(cpu, id_of(node));
     }
   }
 
-  // In the order of their first CPUs, as lscpu counts them. hwloc's own order follows the
-  // distances.
+  // Sockets are counted in the order of their first CPUs, as lscpu counts them. hwloc's own order
+  // follows the distances.
   void number_sockets() {
-    std::vector<hwloc_obj_t> packages = objects(topology_, HWLOC_OBJ_PACKAGE);
-    // As unsigned, a package without CPUs comes last.
-    std::stable_sort(packages.begin(), packages.end(), [](hwloc_obj_t a, hwloc_obj_t b) {
-      return static_cast<unsigned>(hwloc_bitmap_first(a->cpuset)) <
-             static_cast<unsigned>(hwloc_bitmap_first(b->cpuset));
-    });
-    for (hwloc_obj_t package : packages) sockets_.emplace(package, sockets_.size());
+    const auto first_cpu = [](hwloc_obj_t package) {
+      const int first = hwloc_bitmap_first(package->cpuset);
+      return first >= 0 ? first : std::numeric_limits<int>::max();
+    };
+    std::vector<hwloc_obj_t> packages = hwloc::objects(topology_, HWLOC_OBJ_PACKAGE);
+    std::stable_sort(packages.begin(), packages.end(),
+                     [&](hwloc_obj_t a, hwloc_obj_t b) { return first_cpu(a) < first_cpu(b); });
+    for (int socket = 0; socket < std::ssize(packages); ++socket) {
+      socket_numbers_[packages[socket]] = socket;
+    }
+  }
+
+  // Null if the object lies in none of that type.
+  hwloc_obj_t enclosing(hwloc_obj_type_t type, hwloc_obj_t object) const {
+    return hwloc_get_ancestor_obj_by_type(topology_, type, object);
   }
 
   void read_cpus() {
     std::map<hwloc_obj_t, int> core_numbers;
-    std::map<int, int> siblings;
-    for (hwloc_obj_t pu : objects(topology_, HWLOC_OBJ_PU)) {
-      hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_CORE, pu);
-      Cpu cpu{.id = id_of(pu)};
-      cpu.core =
-          core_numbers.emplace(core != nullptr ? core : pu, core_numbers.size()).first->second;
-      if (!holds(cpus_.get(), cpu.id)) continue;
-      cpu.sibling = siblings[cpu.core]++;
-      if (hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, pu)) {
-        cpu.package = sockets_.at(package);
+    std::map<int, int> granted_of_core;
+    for (hwloc_obj_t object : hwloc::objects(topology_, HWLOC_OBJ_PU)) {
+      // A CPU that lies in no core counts as one.
+      hwloc_obj_t core = enclosing(HWLOC_OBJ_CORE, object);
+      if (core == nullptr) core = object;
+      core_numbers.try_emplace(core, static_cast<int>(core_numbers.size()));
+      if (!granted_cpus_.contains(id_of(object))) continue;
+
+      Cpu cpu{.id = id_of(object), .core = core_numbers.at(core)};
+      cpu.sibling = granted_of_core[cpu.core];
+      ++granted_of_core[cpu.core];
+      hwloc_obj_t package = enclosing(HWLOC_OBJ_PACKAGE, object);
+      if (package != nullptr) {
+        cpu.package = socket_numbers_.at(package);
         const char* model = hwloc_obj_get_info_by_name(package, "CPUModel");
         if (model != nullptr) machine_.model = trim(model);
-      }
-      if (const int kind = hwloc_cpukinds_get_by_cpuset(topology_, pu->cpuset, 0); kind >= 0) {
-        hwloc_cpukinds_get_info(topology_, kind, nullptr, &cpu.speed, nullptr, nullptr, 0);
       }
       machine_.cpu_index[cpu.id] = machine_.cpus.size();
       machine_.cpus.push_back(cpu);
@@ -155,40 +175,61 @@ class Reader {
     if (machine_.model.empty()) machine_.model = "unknown processor";
   }
 
+  int cores_in(hwloc_obj_t object) const {
+    return hwloc_get_nbobjs_inside_cpuset_by_type(topology_, object->cpuset, HWLOC_OBJ_CORE);
+  }
+
+  // Whether a CPU's outermost reported cache can be the last one before memory.
+  bool can_be_last_level(hwloc_obj_t cache) const {
+    const unsigned level = cache->attr->cache.depth;
+    if (level == 1) return false;
+    if (level > 2 || cores_in(cache) > 1) return true;
+    hwloc_obj_t package = enclosing(HWLOC_OBJ_PACKAGE, cache);
+    return package == nullptr || cores_in(package) <= kMostCoresWithoutSharedCache;
+  }
+
+  // The levels are read from the inside out, so each CPU ends up with its outermost cache.
   void read_caches() {
-    for (const auto type :
+    std::vector<hwloc_obj_t> cache_objects;
+    for (const hwloc_obj_type_t level :
          {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE}) {
-      for (hwloc_obj_t object : objects(topology_, type)) {
-        const auto& found = object->attr->cache;
-        if (found.size == 0) continue;
-        Cache cache{static_cast<int>(found.depth), found.size, {}};
+      for (hwloc_obj_t object : hwloc::objects(topology_, level)) {
+        const auto& reported = object->attr->cache;
+        if (reported.size == 0) continue;
+        Cache cache{static_cast<int>(reported.depth), reported.size, {}};
         for (Cpu& cpu : machine_.cpus) {
-          if (!holds(object->cpuset, cpu.id)) continue;
+          if (!hwloc::contains(object->cpuset, cpu.id)) continue;
           cache.cpus.push_back(cpu.id);
           cpu.last_cache = static_cast<int>(machine_.caches.size());
         }
         if (cache.cpus.empty()) continue;
-        machine_.line_size = std::max<Bytes>(machine_.line_size, found.linesize);
+        machine_.line_size = std::max<Bytes>(machine_.line_size, reported.linesize);
         machine_.caches.push_back(std::move(cache));
+        cache_objects.push_back(object);
       }
+    }
+    for (const Cpu& cpu : machine_.cpus) {
+      const bool known = cpu.last_cache >= 0 && can_be_last_level(cache_objects[cpu.last_cache]);
+      if (!known) machine_.last_cache_known = false;
     }
   }
 
   void read_nodes() {
-    const auto size_of = [](hwloc_obj_t node) { return node->attr->numanode.local_memory; };
-    const bool sizes_known = std::any_of(all_nodes_.begin(), all_nodes_.end(), size_of);
+    std::set<int> nodes_with_cpus;
+    for (const auto& [cpu, node] : home_of_cpu_) nodes_with_cpus.insert(node);
+    // Some machine files give no sizes at all. Otherwise a size of 0 means no memory.
+    const bool sizes_known = std::any_of(all_nodes_.begin(), all_nodes_.end(),
+                                         [](hwloc_obj_t node) { return memory_of(node) > 0; });
     for (hwloc_obj_t object : all_nodes_) {
-      if (sizes_known && size_of(object) == 0) continue;
+      if (sizes_known && memory_of(object) == 0) continue;
       ++machine_.all_nodes;
-      if (!holds(nodes_.get(), id_of(object))) continue;
-      Node node{id_of(object), size_of(object), labelled_kind(object)};
-      const bool has_cpus = std::any_of(home_.begin(), home_.end(),
-                                        [&](auto home) { return home.second == node.id; });
-      if (node.kind.empty()) node.kind = has_cpus ? "DRAM" : "unknown";
-      if (hwloc_obj_t package =
-              hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, object)) {
-        node.package = sockets_.at(package);
-      }
+      if (!granted_nodes_.contains(id_of(object))) continue;
+
+      Node node{id_of(object), memory_of(object), labelled_kind(object)};
+      if (node.kind.empty()) node.kind = nodes_with_cpus.contains(node.id) ? "DRAM" : "unknown";
+      node.side_cache = side_cache_of(object);
+      hwloc_obj_t package = enclosing(HWLOC_OBJ_PACKAGE, object);
+      if (package != nullptr) node.package = socket_numbers_.at(package);
       machine_.nodes.push_back(node);
     }
   }
@@ -202,104 +243,128 @@ class Reader {
     if (matrix == nullptr) return;
     for (unsigned from = 0; from < matrix->nbobjs; ++from) {
       for (unsigned to = 0; to < matrix->nbobjs; ++to) {
-        reported_[{id_of(matrix->objs[from]), id_of(matrix->objs[to])}] =
-            static_cast<int>(matrix->values[from * matrix->nbobjs + to]);
+        const std::pair path(id_of(matrix->objs[from]), id_of(matrix->objs[to]));
+        firmware_distances_[path] = static_cast<int>(matrix->values[from * matrix->nbobjs + to]);
       }
     }
     hwloc_distances_release(topology_, matrix);
   }
 
-  // Without the firmware's table, the usual values for a node, its package and beyond.
   int distance(const Domain& from, const Node& to) const {
-    if (const auto found = reported_.find({from.node, to.id}); found != reported_.end())
-      return found->second;
-    if (from.node == to.id) return 10;
+    const auto reported = firmware_distances_.find({from.node, to.id});
+    if (reported != firmware_distances_.end()) return reported->second;
+    if (from.node == to.id) return kOwnNodeDistance;
     const Cpu& cpu = machine_.cpu(from.cpus.front());
-    if (holds(hwloc_get_numanode_obj_by_os_index(topology_, to.id)->cpuset, cpu.id)) return 11;
-    return cpu.package == to.package ? 12 : 20;
+    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology_, to.id);
+    if (hwloc::contains(node->cpuset, cpu.id)) return kAttachedNodeDistance;
+    return cpu.package == to.package ? kSamePackageDistance : kOtherPackageDistance;
   }
 
+  // A domain is served by its own node, or else by the closest one that is not a GPU's. Of two that
+  // are as close, ordinary memory wins.
+  int nearest_node(const Domain& domain) const {
+    const auto drawbacks = [&](const Node& node) {
+      return std::tuple(node.id != domain.node, node.kind == "GPU", domain.distance.at(node.id),
+                        node.kind != "DRAM");
+    };
+    const auto nearest =
+        std::min_element(machine_.nodes.begin(), machine_.nodes.end(),
+                         [&](const Node& a, const Node& b) { return drawbacks(a) < drawbacks(b); });
+    return nearest->id;
+  }
+
+  void add_domain(int node_id, const std::vector<int>& cpus) {
+    Domain domain{.node = node_id, .cpus = cpus};
+    for (const Node& node : machine_.nodes) domain.distance[node.id] = distance(domain, node);
+    domain.nearest = nearest_node(domain);
+    for (const int cpu : cpus) {
+      machine_.cpus[machine_.cpu_index.at(cpu)].domain = static_cast<int>(machine_.domains.size());
+    }
+    machine_.domains.push_back(std::move(domain));
+  }
+
+  // CPUs that lie in no node are grouped by package, and come after the others.
   void read_domains() {
-    // CPUs that lie in no node are grouped by package, after the others.
-    std::map<std::pair<bool, int>, Domain> found;
+    std::map<int, std::vector<int>> by_node;
+    std::map<int, std::vector<int>> homeless_by_package;
     for (const Cpu& cpu : machine_.cpus) {
-      const bool homeless = !home_.contains(cpu.id);
-      Domain& domain = found[{homeless, homeless ? cpu.package : home_.at(cpu.id)}];
-      domain.node = homeless ? -1 : home_.at(cpu.id);
-      domain.cpus.push_back(cpu.id);
-    }
-    for (auto& entry : found) {
-      Domain& domain = entry.second;
-      for (const Node& node : machine_.nodes) domain.distance[node.id] = distance(domain, node);
-      const auto rank = [&](const Node& node) {
-        return std::tuple(node.id != domain.node, node.kind == "GPU", domain.distance.at(node.id),
-                          node.kind != "DRAM");
-      };
-      domain.nearest =
-          std::min_element(machine_.nodes.begin(), machine_.nodes.end(),
-                           [&](const Node& a, const Node& b) { return rank(a) < rank(b); })
-              ->id;
-      for (const int cpu : domain.cpus) {
-        machine_.cpus[machine_.cpu_index.at(cpu)].domain =
-            static_cast<int>(machine_.domains.size());
+      if (home_of_cpu_.contains(cpu.id)) {
+        by_node[home_of_cpu_.at(cpu.id)].push_back(cpu.id);
+      } else {
+        homeless_by_package[cpu.package].push_back(cpu.id);
       }
-      machine_.domains.push_back(std::move(domain));
     }
+    for (const auto& [node, cpus] : by_node) add_domain(node, cpus);
+    for (const auto& [package, cpus] : homeless_by_package) add_domain(-1, cpus);
   }
 
   hwloc_topology_t topology_;
-  std::vector<hwloc_obj_t> all_nodes_;
-  Bitmap cpus_;
-  Bitmap nodes_;
-  std::map<int, int> home_;
-  std::map<hwloc_obj_t, int> sockets_;
-  std::map<std::pair<int, int>, int> reported_;
+  std::vector<hwloc_obj_t> all_nodes_;  // by id, with or without memory, granted or not
+  std::set<int> granted_cpus_;
+  std::set<int> granted_nodes_;
+  std::map<int, int> home_of_cpu_;
+  std::map<hwloc_obj_t, int> socket_numbers_;
+  std::map<std::pair<int, int>, int> firmware_distances_;
   Machine machine_;
 };
+
+// With these variables hwloc describes another machine, or this one if their file is unreadable.
+void refuse_another_machine() {
+  if (environment("HWLOC_THISSYSTEM") == "1") return;
+  for (const char* variable : {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT"}) {
+    if (!environment(variable)) continue;
+    throw InputError(
+        "{} is set, so hwloc may not describe this machine; unset it, and use --machine FILE.xml "
+        "to inspect another",
+        variable);
+  }
+}
+
+std::string_view why_unreadable(const std::string& xml) {
+  constexpr bool kIsHwlocThree = HWLOC_API_VERSION >= 0x00030000;
+  const auto has = [&](const char* tag) { return xml.find(tag) != std::string::npos; };
+  if (!kIsHwlocThree && has("<topology version=\"3")) {
+    return "XML format 3 is newer than this hwloc; export it with 'lstopo --export-xml-flags v2 "
+           "FILE.xml'";
+  }
+  if (kIsHwlocThree && has("<topology>")) {
+    return "hwloc 3 no longer reads XML format 1; convert it with hwloc 2's 'lstopo --input "
+           "OLD.xml NEW.xml'";
+  }
+  return "not a whole hwloc XML file; write one with 'lstopo FILE.xml'";
+}
 
 }  // namespace
 
 Machine Machine::host() {
-  // With these hwloc describes another machine, or this one if the file is unreadable.
-  for (const char* variable : {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT"}) {
-    if (environment(variable) && environment("HWLOC_THISSYSTEM") != "1") {
-      throw InputError(
-          "{} is set, so hwloc may not describe this machine; unset it, and use --machine FILE.xml "
-          "to inspect another",
-          variable);
-    }
-  }
-  const Topology topology = new_topology();
-  if (hwloc_topology_load(topology.get()) != 0)
-    throw Error("hwloc cannot read this machine: {}", errno_text());
+  refuse_another_machine();
+  const hwloc::Topology topology = hwloc::new_topology();
+  const int status = hwloc_topology_load(topology.get());
+  if (status != 0) throw Error("hwloc cannot read this machine: {}", errno_text());
   if (hwloc_topology_is_thissystem(topology.get()) == 0) {
     throw InputError("hwloc does not describe this machine; unset the HWLOC_ variables");
   }
-  return Reader(topology.get(), true).read();
+  return MachineReader(topology.get(), true).read();
 }
 
 Machine Machine::from_xml(const std::string& path) {
   const std::string xml = read_input(path);
-  const Topology topology = new_topology();
-  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size()) + 1) !=
-          0 ||
-      hwloc_topology_load(topology.get()) != 0) {
-    const bool newer = xml.find("<topology version=\"3") != std::string::npos;
-    throw InputError("{}: {}", path,
-                     newer ? "XML format 3 is newer than this hwloc; export it with 'lstopo "
-                             "--export-xml-flags v2 FILE.xml'"
-                           : "not a whole hwloc XML file; write one with 'lstopo FILE.xml'");
-  }
-  return Reader(topology.get(), false).read();
+  const int length_with_null = static_cast<int>(xml.size()) + 1;
+  const hwloc::Topology topology = hwloc::new_topology();
+  int status = hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), length_with_null);
+  if (status == 0) status = hwloc_topology_load(topology.get());
+  if (status != 0) throw InputError("{}: {}", path, why_unreadable(xml));
+  return MachineReader(topology.get(), false).read();
 }
 
 Machine Machine::synthetic(const std::string& description) {
-  const Topology topology = new_topology();
-  if (hwloc_topology_set_synthetic(topology.get(), description.c_str()) != 0 ||
-      hwloc_topology_load(topology.get()) != 0) {
+  const hwloc::Topology topology = hwloc::new_topology();
+  int status = hwloc_topology_set_synthetic(topology.get(), description.c_str());
+  if (status == 0) status = hwloc_topology_load(topology.get());
+  if (status != 0) {
     throw InputError("'{}' is not a synthetic topology; see hwloc's manual", description);
   }
-  return Reader(topology.get(), false).read();
+  return MachineReader(topology.get(), false).read();
 }
 
 }  // namespace numagauge

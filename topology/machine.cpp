@@ -55,15 +55,22 @@ bool Machine::mixes_core_kinds(const std::vector<int>& cpu_ids) const {
 }
 
 Bytes Machine::cache_reach(const std::vector<int>& cpu_ids) const {
-  // Where the firmware reports no caches, assume large ones: too big a buffer only costs time.
-  if (caches.empty()) return 32 * kMiB + 4 * kMiB * count_cores(cpu_ids);
+  // Where the firmware reports no cache, assume a large one: too big a buffer only costs time.
+  constexpr Bytes kAssumedSharedCache = 32 * kMiB;
+  constexpr Bytes kAssumedCachePerCore = 4 * kMiB;
+  if (caches.empty()) return kAssumedSharedCache + kAssumedCachePerCore * count_cores(cpu_ids);
+
   const std::set<int> used(cpu_ids.begin(), cpu_ids.end());
   Bytes total = 0;
   for (const Cache& cache : caches) {
-    if (std::any_of(cache.cpus.begin(), cache.cpus.end(),
-                    [&](int id) { return used.contains(id); })) {
-      total += cache.size;
-    }
+    const bool reached = std::any_of(cache.cpus.begin(), cache.cpus.end(),
+                                     [&](int id) { return used.contains(id); });
+    if (reached) total += cache.size;
+  }
+  if (!last_cache_known) {
+    std::set<int> sockets;
+    for (const int id : cpu_ids) sockets.insert(cpu(id).package);
+    total += kAssumedSharedCache * sockets.size();
   }
   return total;
 }
@@ -71,12 +78,15 @@ Bytes Machine::cache_reach(const std::vector<int>& cpu_ids) const {
 std::vector<int> Machine::touch_nodes(int cpu_id) const {
   const Domain& domain = domain_of(cpu_id);
   if (domain.has_memory()) return {domain.node};
-  // The kernel's fallback order adds up to 2 to a distance, to spread the load.
-  std::vector<int> close;
+  // The kernel adds up to this much to a distance when it orders fallback nodes, to spread the
+  // load.
+  constexpr int kLargestPenalty = 2;
+  const int farthest = domain.distance.at(domain.nearest) + kLargestPenalty;
+  std::vector<int> candidates;
   for (const auto& [node, distance] : domain.distance) {
-    if (distance <= domain.distance.at(domain.nearest) + 2) close.push_back(node);
+    if (distance <= farthest) candidates.push_back(node);
   }
-  return close;
+  return candidates;
 }
 
 }  // namespace numagauge

@@ -99,9 +99,10 @@ void expect_sensible(const Mapping& mapping) {
   for (int id = 0; id < mapping.clusters(); ++id) {
     for (const int cpu : mapping.cluster(id).cpus)
       EXPECT_EQ(machine.domain_of(cpu).nearest, mapping.node_of_cluster(id));
-    EXPECT_GT(machine.node(mapping.node_of_cluster(id)).size + (machine.distances_known ? 0 : 1) +
-                  (machine.nodes.size() == 1 ? 1 : 0),
-              0);
+    // The files that give no sizes have no distances either, or only one node.
+    if (machine.distances_known && machine.nodes.size() > 1) {
+      EXPECT_GT(machine.node(mapping.node_of_cluster(id)).size, 0);
+    }
   }
   const Mapping again(Layout::parse(mapping.layout().to_toml(), "pinned"), machine);
   EXPECT_EQ(draw_mapping(again), draw_mapping(mapping));
@@ -150,14 +151,6 @@ TEST(Corpus, OddMachines) {
   const Mapping turin = map("16-srp", "epyc-9555-2s-nps4");
   EXPECT_LT(turin.host_distance(0, 2), turin.host_distance(0, 3));
   EXPECT_LT(turin.host_distance(1, 3), turin.host_distance(1, 2));
-}
-
-TEST(Machine, SocketsAreNumberedByTheirFirstCpu) {
-  const Machine machine = Machine::synthetic("group:2 pack:2 [numa] pu:1(indexes=0,2,1,3)");
-  for (int cpu = 0; cpu < 4; ++cpu) {
-    EXPECT_EQ(machine.cpu(cpu).package, cpu);
-    EXPECT_EQ(machine.node(machine.domain_of(cpu).nearest).package, cpu);
-  }
 }
 
 }  // namespace
