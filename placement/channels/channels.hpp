@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <deque>
 #include <thread>
 #include <vector>
 
@@ -40,6 +41,8 @@ struct alignas(kLineGap) Transfer {
 
 class Channels {
  public:
+  // With engines, it owns a pinned thread for each channel. Throws Skipped if they cannot be
+  // started, and Error if one cannot be pinned.
   Channels(const Mapping& mapping, const Seating& workers, ChannelMode mode);
   Channels(const Channels&) = delete;
   Channels& operator=(const Channels&) = delete;
@@ -58,16 +61,18 @@ class Channels {
   struct alignas(kLineGap) Channel {
     SpinLock lock;
     std::vector<Transfer*> waiting;
-    std::atomic<std::uint32_t> posted{0};
+    std::atomic<std::uint32_t> posted{0};  // changes whenever there is news for the engine
     std::thread engine;
   };
 
+  void start_engines(const Mapping& mapping, std::span<const Seat> seats);
   void serve(Channel& channel);
   void stop_engines() noexcept;
 
   ChannelMode mode_;
   std::vector<Channel> channels_;
-  std::vector<std::vector<int>> of_bank_;
+  std::vector<std::vector<int>> channels_of_bank_;
+  std::deque<CpuClaim> engine_cpus_;
   std::atomic<bool> closing_{false};
 };
 

@@ -15,81 +15,66 @@ Team::Team(const Mapping& mapping, Seating seats, Runtime runtime)
       seats_(std::move(seats)),
       runtime_(runtime),
       caller_cpus_(thread_cpus()),
-      members_(seats_.size()) {
+      members_(seats_.size()),
+      fork_join_(size()) {
   if (!mapping.machine().is_host) throw Error("a machine from a file cannot run threads");
+  for (const Seat& seat : seats_) claims_.emplace_back(seat.cpu);
   try {
-    for (int thread = 1; runtime_ == Runtime::pthreads && thread < size(); ++thread) {
-      threads_.emplace_back(&Team::serve, this, thread);
-    }
+    if (runtime_ == Runtime::pthreads) start_threads();
+    // Each thread pins itself in its first job.
     run([](int /*thread*/) {});
-  } catch (const std::system_error& error) {
-    dismiss();
-    throw Skipped("cannot start {} threads: {}; raise ulimit -u or the cgroup's pids.max", size(),
-                  error.what());
   } catch (...) {
-    dismiss();
+    end_threads();
     throw;
   }
 }
 
-Team::~Team() { dismiss(); }
+Team::~Team() { end_threads(); }
 
-void Team::dismiss() noexcept {
-  job_ = nullptr;
-  generation_.fetch_add(1, std::memory_order_release);
-  generation_.notify_all();
+void Team::start_threads() {
+  try {
+    for (int thread = 1; thread < size(); ++thread)
+      threads_.emplace_back(&Team::serve, this, thread);
+  } catch (const std::system_error& error) {
+    throw Skipped("cannot start {} threads: {}; raise ulimit -u or the cgroup's pids.max", size(),
+                  error.what());
+  }
+}
+
+void Team::end_threads() noexcept {
+  fork_join_.fork(nullptr);
   for (std::thread& thread : threads_) thread.join();
   // An idle libgomp worker would spin for 9 ms, or for ever under OMP_WAIT_POLICY=active.
   if (runtime_ == Runtime::openmp) omp_pause_resource_all(omp_pause_soft);
   NextTouch::set_thread_node(kNowhere);
+  CpuClaim::set_thread_cpu(CpuClaim::kUnpinned);
   bind_thread(caller_cpus_);
 }
 
-void Team::perform(int thread, const Job& job) noexcept {
-  Member& member = members_[thread];
-  const Seat& seat = seats_[thread];
-  const auto look = [&] {
-    if (const int cpu = sched_getcpu(); cpu != seat.cpu) member.seen_on = cpu;
-  };
-  try {
-    // OpenMP does not promise the same thread for the same number in every region.
-    if (member.pinned_as != std::this_thread::get_id()) {
-      if (!bind_thread({seat.cpu})) {
-        throw Error("cannot pin a thread to CPU {}: {}; was the cpuset changed during the run?",
-                    seat.cpu, errno_text());
-      }
-      NextTouch::set_thread_node(mapping_.node_of_cluster(seat.cluster));
-      member.pinned_as = std::this_thread::get_id();
-    }
-  } catch (...) {
-    if (!failed_.exchange(true)) error_ = std::current_exception();
-  }
-  // The job runs even then, since an OpenMP construct in it waits for every thread.
-  try {
-    look();
-    job(thread);
-    look();
-  } catch (...) {
-    if (!failed_.exchange(true)) error_ = std::current_exception();
-  }
-}
-
 void Team::serve(int thread) {
-  for (std::uint32_t seen = 0;; ++seen) {
-    wait_for_change(generation_, seen);
-    if (job_ == nullptr) return;
-    perform(thread, *job_);
-    running_.fetch_sub(1, std::memory_order_release);
+  while (const Job* job = fork_join_.await_job(thread)) {
+    perform(thread, *job);
+    fork_join_.arrive(thread);
   }
 }
 
-void Team::run_openmp(const Job& job) {
+void Team::run(const Job& job) {
+  if (runtime_ == Runtime::openmp) {
+    run_on_openmp(job);
+  } else {
+    run_on_pthreads(job);
+  }
+  error_.rethrow();
+}
+
+void Team::run_on_openmp(const Job& job) {
   omp_set_dynamic(0);
   int granted = 0;
 #pragma omp parallel num_threads(size())
   {
-    if (omp_get_thread_num() == 0) granted = omp_get_num_threads();
-    if (omp_get_num_threads() == size()) perform(omp_get_thread_num(), job);
+    const int thread = omp_get_thread_num();
+    if (thread == 0) granted = omp_get_num_threads();
+    if (omp_get_num_threads() == size()) perform(thread, job);
   }
   if (granted != size()) {
     throw Skipped("OpenMP gave {} of {} threads; unset OMP_THREAD_LIMIT or use --runtime pthreads",
@@ -97,30 +82,45 @@ void Team::run_openmp(const Job& job) {
   }
 }
 
-void Team::run(const Job& job) {
-  if (runtime_ == Runtime::openmp) {
-    run_openmp(job);
-  } else {
-    job_ = &job;
-    running_.store(size() - 1, std::memory_order_relaxed);
-    generation_.fetch_add(1, std::memory_order_release);
-    generation_.notify_all();
-    perform(0, job);
-    wait_until([&] { return running_.load(std::memory_order_acquire) == 0; });
+void Team::run_on_pthreads(const Job& job) {
+  fork_join_.fork(&job);
+  perform(0, job);
+  wait_until([this] { return fork_join_.all_have_arrived(); });
+}
+
+void Team::perform(int thread, const Job& job) noexcept {
+  // OpenMP does not promise the same thread for the same number in every region.
+  if (members_[thread].pinned_thread != std::this_thread::get_id())
+    error_.guard([&] { pin(thread); });
+  // The job runs even if pinning failed, since an OpenMP construct in it waits for every thread.
+  note_cpu(thread);
+  error_.guard([&] { job(thread); });
+  note_cpu(thread);
+}
+
+void Team::pin(int thread) {
+  const Seat& seat = seats_[thread];
+  if (!bind_thread({seat.cpu})) {
+    throw Error("cannot pin a thread to CPU {}: {}; was the cpuset changed during the run?",
+                seat.cpu, errno_text());
   }
-  if (failed()) {
-    failed_ = false;
-    std::rethrow_exception(std::exchange(error_, nullptr));
-  }
+  NextTouch::set_thread_node(mapping_.node_of_cluster(seat.cluster));
+  CpuClaim::set_thread_cpu(seat.cpu);
+  members_[thread].pinned_thread = std::this_thread::get_id();
+}
+
+void Team::note_cpu(int thread) {
+  const int cpu = sched_getcpu();
+  if (cpu >= 0 && cpu != seats_[thread].cpu) members_[thread].wrong_cpu = cpu;
 }
 
 void Team::check_seats() const {
   for (int thread = 0; thread < size(); ++thread) {
-    if (members_[thread].seen_on >= 0) {
+    if (const auto cpu = members_[thread].wrong_cpu) {
       throw Invalid(
           "thread {} was pinned to CPU {} but ran on CPU {}; stop whatever re-pins threads "
           "(likwid-perfctr -C, numad, taskset -p)",
-          thread, seats_[thread].cpu, members_[thread].seen_on);
+          thread, seats_[thread].cpu, *cpu);
     }
   }
 }

@@ -1,14 +1,14 @@
 // Pinned threads, on OpenMP or on pthreads. The calling thread is thread 0.
 #pragma once
 
-#include <atomic>
-#include <exception>
-#include <functional>
-#include <mutex>
+#include <deque>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "base/waiting.hpp"
+#include "placement/work/first_error.hpp"
+#include "placement/work/fork_join.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {
@@ -21,8 +21,10 @@ int openmp_thread_limit();
 
 class Team {
  public:
-  using Job = std::function<void(int thread)>;
+  using Job = ForkJoin::Job;
 
+  // Starts and pins a thread for each seat. The mapping must outlive the Team. Throws Skipped if
+  // the threads are not to be had, and Error if one cannot be pinned.
   Team(const Mapping& mapping, Seating seats, Runtime runtime);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
@@ -32,7 +34,7 @@ class Team {
   // Runs the job on every thread and waits. The first exception of any thread is thrown here.
   void run(const Job& job);
   // Inside a job: whether another thread has thrown, so that waiting for it is futile.
-  bool failed() const { return failed_.load(std::memory_order_relaxed); }
+  bool failed() const { return error_.happened(); }
   // Throws Invalid if any job began or ended on another CPU than its thread's.
   void check_seats() const;
 
@@ -43,26 +45,29 @@ class Team {
 
  private:
   struct alignas(kLineGap) Member {
-    std::thread::id pinned_as;
-    int seen_on = -1;  // a CPU other than its own
+    std::thread::id pinned_thread;
+    std::optional<int> wrong_cpu;  // where it was seen, if ever away from its seat
   };
 
-  void perform(int thread, const Job& job) noexcept;
-  void run_openmp(const Job& job);
+  void start_threads();
+  void end_threads() noexcept;
   void serve(int thread);
-  void dismiss() noexcept;
+  void run_on_openmp(const Job& job);
+  void run_on_pthreads(const Job& job);
+  void perform(int thread, const Job& job) noexcept;
+  void pin(int thread);
+  void note_cpu(int thread);
 
   const Mapping& mapping_;
   Seating seats_;
   Runtime runtime_;
   std::vector<int> caller_cpus_;
+  std::deque<CpuClaim> claims_;
   std::vector<Member> members_;
+  ForkJoin fork_join_;
   std::vector<std::thread> threads_;
-  const Job* job_ = nullptr;
-  std::exception_ptr error_;
-  std::atomic<bool> failed_{false};
-  alignas(kLineGap) std::atomic<std::uint32_t> generation_{0};
-  alignas(kLineGap) std::atomic<int> running_{0};
+  // The gap keeps the fields that every job reads away from the caller's busy stack.
+  alignas(kLineGap) FirstError error_;
 };
 
 }  // namespace numagauge
