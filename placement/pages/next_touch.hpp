@@ -12,9 +12,11 @@
 
 namespace numagauge {
 
+// Keeps a range armed while it lives. The memory stays the caller's, and must outlive it.
 class NextTouch {
  public:
-  // `range` is whole pages, and `chunk` a multiple of their size.
+  // `range` is whole pages, and `chunk` a multiple of their size. Throws Error if the range
+  // cannot be protected, or if 64 ranges are armed already.
   NextTouch(std::span<std::byte> range, Bytes chunk);
   NextTouch(NextTouch&&) noexcept;
   NextTouch& operator=(NextTouch&&) = delete;
