@@ -9,6 +9,7 @@
 namespace numagauge {
 namespace {
 
+// The weights are in their lowest terms, so that equal placements compare equal.
 NodeWeights to_nodes(const BankShares& banks, const Mapping& mapping) {
   NodeWeights nodes;
   for (const BankShare& share : banks) nodes[mapping.node_of_bank(share.bank)] += share.weight;
@@ -22,7 +23,8 @@ NodeWeights to_nodes(const BankShares& banks, const Mapping& mapping) {
 std::vector<Bytes> part_offsets(const Partition& partition, Bytes unit_bytes, PageKind pages) {
   std::vector<Bytes> offsets{0};
   for (const Part& part : partition.parts) {
-    offsets.push_back(offsets.back() + round_up(part.units.size() * unit_bytes, page_size(pages)));
+    const Bytes padded_size = round_up(part.units.size() * unit_bytes, page_size(pages));
+    offsets.push_back(offsets.back() + padded_size);
   }
   return offsets;
 }
@@ -44,9 +46,13 @@ Bytes DataSpec::bytes() const {
 
 Demand Data::demand(const DataSpec& spec, const PagePolicy& policy, PageKind pages,
                     const Mapping& mapping, const Seating& seats) {
-  const auto node_of_thread = [&](std::size_t thread) {
-    return mapping.machine().domain_of(seats[thread].cpu).nearest;
+  const auto nodes_for = [&](const Part& part) {
+    NodeWeights nodes = to_nodes(policy.banks(part.cluster), mapping);
+    if (!nodes.empty()) return nodes;
+    const Seat& first_writer = seats[policy.serial_start ? 0 : part.threads.begin];
+    return NodeWeights{{mapping.machine().domain_of(first_writer.cpu).nearest, 1}};
   };
+  const std::vector<Part>& parts = spec.partition.parts;
   Demand demand;
   for (const ArraySpec& array : spec.arrays) {
     const std::vector<Bytes> offsets = part_offsets(spec.partition, array.unit_bytes, pages);
@@ -54,12 +60,8 @@ Demand Data::demand(const DataSpec& spec, const PagePolicy& policy, PageKind pag
       for (const int node : replica_nodes(spec.partition, mapping)) demand[node] += offsets.back();
       continue;
     }
-    for (std::size_t index = 0; index < spec.partition.parts.size(); ++index) {
-      const Part& part = spec.partition.parts[index];
-      NodeWeights nodes = to_nodes(policy.banks(part.cluster), mapping);
-      if (nodes.empty()) nodes[node_of_thread(policy.serial_start ? 0 : part.threads.begin)] = 1;
-      add_demand(demand, nodes, offsets[index + 1] - offsets[index]);
-    }
+    for (std::size_t index = 0; index < parts.size(); ++index)
+      add_demand(demand, nodes_for(parts[index]), offsets[index + 1] - offsets[index]);
   }
   return demand;
 }
@@ -72,51 +74,52 @@ Data::Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team)
       seats_(team.seats()) {
   for (const Part& part : partition().parts) part_banks_.push_back(policy_.banks(part.cluster));
   for (const ArraySpec& array : spec_.arrays) map_array(array);
-  const auto each_region = [&](const auto& action) {
-    for (const Array& array : arrays_) {
-      for (const Copy& copy : array.copies) {
-        for (const Region& region : regions(array, copy)) action(region);
-      }
-    }
-  };
+
+  const std::vector<Region> placed = all_regions();
   const bool keeps_default_policy = policy_.mover && policy_.mover->needs_default_policy;
-  if (!keeps_default_policy)
-    each_region([&](const Region& region) { steer(region.bytes, region.nodes, pages_); });
+  if (!keeps_default_policy) {
+    for (const Region& region : placed) steer(region.bytes, region.nodes, pages_);
+  }
   if (policy_.serial_start) {
     for (int thread = 0; thread < team.size(); ++thread) fill_share(thread);
   } else {
     team.run([&](int thread) { fill_share(thread); });
   }
-  each_region([](const Region& region) { hold(region.bytes, region.nodes); });
+  for (const Region& region : placed) hold(region.bytes, region.nodes);
 }
 
 void Data::map_array(const ArraySpec& spec) {
   Array& array = arrays_.emplace_back();
   array.part_offsets = part_offsets(partition(), spec.unit_bytes, pages_);
-  array.copy_of_cluster.resize(mapping_.clusters());
+  array.copy_of_cluster.assign(mapping_.clusters(), 0);
+  const Bytes size = array.part_offsets.back();
   const bool replicated = policy_.replicates && spec.read_only;
-  for (const int node : replicated ? replica_nodes(partition(), mapping_) : std::set{kNowhere}) {
+  if (!replicated) {
+    array.copies.push_back({Buffer(size, pages_)});
+    return;
+  }
+  for (const int node : replica_nodes(partition(), mapping_)) {
     for (int cluster = 0; cluster < mapping_.clusters(); ++cluster) {
       if (mapping_.node_of_cluster(cluster) == node)
         array.copy_of_cluster[cluster] = array.copies.size();
     }
-    array.copies.push_back({Buffer(array.part_offsets.back(), pages_), node});
+    array.copies.push_back({Buffer(size, pages_), node});
   }
 }
 
 Bytes Data::offset_of(std::size_t array, std::size_t index) const {
   const std::size_t part = partition().part_of(index);
-  return arrays_[array].part_offsets[part] +
-         (index - partition().parts[part].units.begin) * spec_.arrays[array].unit_bytes;
+  const std::size_t index_in_part = index - partition().parts[part].units.begin;
+  return arrays_[array].part_offsets[part] + index_in_part * spec_.arrays[array].unit_bytes;
 }
 
 std::vector<Data::Region> Data::regions(const Array& array, const Copy& copy) const {
   std::vector<Region> regions;
   for (std::size_t part = 0; part < partition().parts.size(); ++part) {
-    NodeWeights nodes = copy.replica_node == kNowhere ? to_nodes(part_banks_[part], mapping_)
-                                                      : NodeWeights{{copy.replica_node, 1}};
-    if (regions.empty() || regions.back().nodes != nodes)
-      regions.push_back({{part, part}, {}, std::move(nodes)});
+    const NodeWeights nodes = copy.is_replica() ? NodeWeights{{copy.replica_node, 1}}
+                                                : to_nodes(part_banks_[part], mapping_);
+    const bool extends_last = !regions.empty() && regions.back().nodes == nodes;
+    if (!extends_last) regions.push_back({.parts = {part, part}, .nodes = nodes});
     Region& region = regions.back();
     region.parts.end = part + 1;
     const Bytes start = array.part_offsets[region.parts.begin];
@@ -124,6 +127,16 @@ std::vector<Data::Region> Data::regions(const Array& array, const Copy& copy) co
   }
   std::erase_if(regions, [](const Region& region) { return region.bytes.empty(); });
   return regions;
+}
+
+std::vector<Data::Region> Data::all_regions() const {
+  std::vector<Region> all;
+  for (const Array& array : arrays_) {
+    for (const Copy& copy : array.copies) {
+      for (Region& region : regions(array, copy)) all.push_back(std::move(region));
+    }
+  }
+  return all;
 }
 
 void Data::fill(std::size_t array, const Copy& copy, Units units) const {
@@ -136,38 +149,46 @@ void Data::fill(std::size_t array, const Copy& copy, Units units) const {
   }
 }
 
+// The threads that use a replica write all of it between them.
+Units Data::share_of_replica(const Array& array, int thread) const {
+  const Copy& replica = array.copy_for(seats_[thread].cluster);
+  const auto uses_replica = [&](const Seat& seat) {
+    return &array.copy_for(seat.cluster) == &replica;
+  };
+  const auto users_before = std::count_if(seats_.begin(), seats_.begin() + thread, uses_replica);
+  const auto users = std::count_if(seats_.begin(), seats_.end(), uses_replica);
+  return Units{0, partition().units()}.piece(users_before, users);
+}
+
 void Data::fill_share(int thread) const {
   for (std::size_t array = 0; array < arrays_.size(); ++array) {
     const Copy& copy = arrays_[array].copy_for(seats_[thread].cluster);
-    Units units = partition().slices[thread];
-    if (copy.replica_node != kNowhere) {
-      const auto uses_copy = [&](const Seat& seat) {
-        return &arrays_[array].copy_for(seat.cluster) == &copy;
-      };
-      units = Units{0, partition().units()}.piece(
-          std::count_if(seats_.begin(), seats_.begin() + thread, uses_copy),
-          std::count_if(seats_.begin(), seats_.end(), uses_copy));
-    }
-    fill(array, copy, units);
+    const Units share =
+        copy.is_replica() ? share_of_replica(arrays_[array], thread) : partition().slices[thread];
+    fill(array, copy, share);
   }
 }
 
 int Data::bank_of(std::size_t array, std::size_t index, int cluster) const {
   const Copy& copy = arrays_[array].copy_for(cluster);
-  if (copy.replica_node != kNowhere) return mapping_.bank_of(cluster);
+  if (copy.is_replica()) return mapping_.bank_of(cluster);
+
   const std::size_t part = partition().part_of(index);
   const BankShares& banks = part_banks_[part];
   if (banks.empty()) {
     const bool stays_with_main = policy_.serial_start && !policy_.mover;
-    return mapping_.bank_of(stays_with_main ? seats_.front().cluster
-                                            : partition().parts[part].cluster);
+    const int home = stays_with_main ? seats_.front().cluster : partition().parts[part].cluster;
+    return mapping_.bank_of(home);
   }
+  if (!copy.census) return banks.front().bank;
+
   // Among interleaved banks that share the page's node, pages take turns.
   const Bytes offset = offset_of(array, index);
+  const int node = copy.census->node_at(offset);
   const std::size_t turn = offset / page_size(pages_);
-  for (std::size_t step = 0; step < banks.size() && copy.census; ++step) {
+  for (std::size_t step = 0; step < banks.size(); ++step) {
     const int bank = banks[(turn + step) % banks.size()].bank;
-    if (mapping_.node_of_bank(bank) == copy.census->node_at(offset)) return bank;
+    if (mapping_.node_of_bank(bank) == node) return bank;
   }
   return banks.front().bank;
 }

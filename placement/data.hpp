@@ -28,11 +28,14 @@ struct DataSpec {
   Bytes bytes() const;
 };
 
+// Owns the arrays. It refers to the Team's mapping, but not to the Team, once constructed.
 class Data {
  public:
-  // Maps, places and initialises. Every part starts on a page of its own.
+  // Maps, places and initialises. Every part starts on a page of its own. Throws Skipped if
+  // the memory cannot be mapped or placed here.
   Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team);
 
+  // The memory that the constructor would take on each node.
   static Demand demand(const DataSpec& spec, const PagePolicy& policy, PageKind pages,
                        const Mapping& mapping, const Seating& seats);
 
@@ -53,7 +56,8 @@ class Data {
   void check_end();
 
   void take_census();
-  // The share of the visited bytes that the last census found on the visiting cluster's node.
+  // The share of the visited bytes that the last census found on the visiting cluster's node;
+  // nothing if it found none of them.
   std::optional<double> local_fraction(const std::vector<Visit>& visits) const;
 
  private:
@@ -61,6 +65,8 @@ class Data {
     Buffer buffer;
     int replica_node = kNowhere;
     std::optional<Census> census = std::nullopt;
+
+    bool is_replica() const { return replica_node != kNowhere; }
   };
   struct Array {
     std::vector<Bytes> part_offsets;
@@ -73,17 +79,22 @@ class Data {
   struct Region {
     Units parts;
     std::span<std::byte> bytes;
-    NodeWeights nodes;
+    NodeWeights nodes;  // none for wherever they are first written
   };
 
   Bytes offset_of(std::size_t array, std::size_t index) const;
   void map_array(const ArraySpec& spec);
   std::vector<Region> regions(const Array& array, const Copy& copy) const;
+  std::vector<Region> all_regions() const;
+  Units share_of_replica(const Array& array, int thread) const;
   void fill(std::size_t array, const Copy& copy, Units units) const;
   void fill_share(int thread) const;
+
+  NodeBytes found_in_part(std::size_t array, const Copy& copy, std::size_t part) const;
+  Bytes away_from_writers(NodeBytes found, const Part& part) const;
+  Bytes astray_in(const Region& region, std::size_t array, const Copy& copy) const;
   void check_promise(std::string_view when) const;
-  Bytes astray(std::size_t array, const Copy& copy, const Region& region,
-               NodeBytes& all_found) const;
+  void check_that_nothing_moved();
 
   DataSpec spec_;
   PagePolicy policy_;

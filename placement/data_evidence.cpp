@@ -14,6 +14,10 @@ double share(Bytes part, Bytes whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Bytes>(whole, 1));
 }
 
+void add_bytes(NodeBytes& sum, const NodeBytes& more) {
+  for (const auto& [node, bytes] : more) sum[node] += bytes;
+}
+
 }  // namespace
 
 void Data::take_census() {
@@ -22,47 +26,70 @@ void Data::take_census() {
   }
 }
 
-Bytes Data::astray(std::size_t array, const Copy& copy, const Region& region,
-                   NodeBytes& all_found) const {
-  NodeBytes in_region;
-  Bytes wrong = 0;
-  for (std::size_t index = region.parts.begin; index < region.parts.end; ++index) {
-    const Part& part = partition().parts[index];
-    NodeBytes found;
-    copy.census.value().count(arrays_[array].part_offsets[index],
-                              part.units.size() * spec_.arrays[array].unit_bytes, found);
-    if (policy_.mover && policy_.mover->hides_pages) found.erase(kNowhere);
-    for (const auto& [node, bytes] : found) {
-      in_region[node] += bytes;
-      all_found[node] += bytes;
-    }
-    if (!region.nodes.empty()) continue;
-    const Units writers = policy_.serial_start ? Units{0, 1} : part.threads;
-    for (std::size_t thread = writers.begin; thread < writers.end; ++thread) {
-      for (const int node : mapping_.machine().touch_nodes(seats_[thread].cpu)) found.erase(node);
-    }
-    wrong += total(found);
+NodeBytes Data::found_in_part(std::size_t array, const Copy& copy, std::size_t part) const {
+  const Bytes size = partition().parts[part].units.size() * spec_.arrays[array].unit_bytes;
+  NodeBytes found;
+  copy.census.value().count(arrays_[array].part_offsets[part], size, found);
+  if (policy_.mover && policy_.mover->hides_pages) found.erase(kNowhere);
+  return found;
+}
+
+// For a part without banks: the bytes on nodes to which none of its first writers would send them.
+Bytes Data::away_from_writers(NodeBytes found, const Part& part) const {
+  const Units writers = policy_.serial_start ? Units{0, 1} : part.threads;
+  for (std::size_t thread = writers.begin; thread < writers.end; ++thread) {
+    for (const int node : mapping_.machine().touch_nodes(seats_[thread].cpu)) found.erase(node);
   }
-  if (region.nodes.empty()) return wrong;
+  return total(found);
+}
+
+Bytes Data::astray_in(const Region& region, std::size_t array, const Copy& copy) const {
+  if (region.nodes.empty()) {
+    Bytes astray = 0;
+    for (std::size_t part = region.parts.begin; part < region.parts.end; ++part)
+      astray += away_from_writers(found_in_part(array, copy, part), partition().parts[part]);
+    return astray;
+  }
+  NodeBytes found;
+  for (std::size_t part = region.parts.begin; part < region.parts.end; ++part)
+    add_bytes(found, found_in_part(array, copy, part));
   // Each part's unused tail can shift the shares by as much as a page.
-  const Bytes slack = stripe_size(region.bytes.size(), region.nodes, pages_) + region.bytes.size() -
-                      std::min(region.bytes.size(), total(in_region));
-  return misplaced(in_region, region.nodes, slack);
+  const Bytes unused = region.bytes.size() - std::min(region.bytes.size(), total(found));
+  const Bytes slack = stripe_size(region.bytes.size(), region.nodes, pages_) + unused;
+  return misplaced(found, region.nodes, slack);
 }
 
 void Data::check_promise(std::string_view when) const {
   for (std::size_t array = 0; array < arrays_.size(); ++array) {
     for (const Copy& copy : arrays_[array].copies) {
       NodeBytes found;
-      Bytes wrong = 0;
+      for (std::size_t part = 0; part < partition().parts.size(); ++part)
+        add_bytes(found, found_in_part(array, copy, part));
+      Bytes astray = 0;
       for (const Region& region : regions(arrays_[array], copy))
-        wrong += astray(array, copy, region, found);
-      if (share(wrong, total(found)) > kTolerance) {
+        astray += astray_in(region, array, copy);
+
+      const double astray_share = share(astray, total(found));
+      if (astray_share > kTolerance) {
         throw Invalid(
             "{} the timed part, {:.0f}% of the {} was not where the policy puts it (found {}); {}",
-            when, 100 * share(wrong, total(found)), spec_.arrays[array].name, describe(found),
-            kRemedy);
+            when, 100 * astray_share, spec_.arrays[array].name, describe(found), kRemedy);
       }
+    }
+  }
+}
+
+// It also replaces the last census with the one that it takes.
+void Data::check_that_nothing_moved() {
+  for (std::size_t array = 0; array < arrays_.size(); ++array) {
+    for (Copy& copy : arrays_[array].copies) {
+      Census now(copy.buffer.bytes());
+      const double moved = share(now.moved_since(copy.census.value()), copy.buffer.size());
+      if (moved > kTolerance) {
+        throw Invalid("{:.0f}% of the {} moved to another node during the timed part; {}",
+                      100 * moved, spec_.arrays[array].name, kRemedy);
+      }
+      copy.census = std::move(now);
     }
   }
 }
@@ -78,31 +105,21 @@ void Data::check_end() {
     take_census();
     return;
   }
-  for (std::size_t array = 0; array < arrays_.size(); ++array) {
-    for (Copy& copy : arrays_[array].copies) {
-      Census now(copy.buffer.bytes());
-      const double moved = share(now.moved_since(copy.census.value()), copy.buffer.size());
-      if (moved > kTolerance) {
-        throw Invalid("{:.0f}% of the {} moved to another node during the timed part; {}",
-                      100 * moved, spec_.arrays[array].name, kRemedy);
-      }
-      copy.census = std::move(now);
-    }
-  }
+  check_that_nothing_moved();
   check_promise("after");
 }
 
 std::optional<double> Data::local_fraction(const std::vector<Visit>& visits) const {
+  // For each visiting cluster's node, where the visited bytes were.
   std::map<int, NodeBytes> by_home;
   for (const Visit& visit : visits) {
     NodeBytes& found = by_home[mapping_.node_of_cluster(visit.cluster)];
     for (std::size_t array = 0; array < arrays_.size(); ++array) {
-      if (((visit.arrays >> array) & 1U) == 0) continue;
-      arrays_[array]
-          .copy_for(visit.cluster)
-          .census.value()
-          .count(offset_of(array, visit.units.begin),
-                 visit.units.size() * spec_.arrays[array].unit_bytes, found);
+      const bool was_used = ((visit.arrays >> array) & 1U) != 0;
+      if (!was_used) continue;
+      const Census& census = arrays_[array].copy_for(visit.cluster).census.value();
+      const Bytes size = visit.units.size() * spec_.arrays[array].unit_bytes;
+      census.count(offset_of(array, visit.units.begin), size, found);
     }
   }
   Bytes local = 0;
@@ -112,7 +129,8 @@ std::optional<double> Data::local_fraction(const std::vector<Visit>& visits) con
     local += found[home];
     known += total(found);
   }
-  return known == 0 ? std::nullopt : std::optional(share(local, known));
+  if (known == 0) return std::nullopt;
+  return share(local, known);
 }
 
 }  // namespace numagauge

@@ -1,3 +1,4 @@
+// Memory of our own, and the kernel's policies for where its pages go.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +12,12 @@ namespace numagauge {
 
 // Relative amounts of memory, by node id.
 using NodeWeights = std::map<int, int>;
+Bytes total_weight(const NodeWeights& nodes);
 
-// Fresh, untouched memory, aligned to its page size.
+// Owns a mapping of fresh, untouched memory, in whole pages of its kind and aligned to them.
 class Buffer {
  public:
+  // Throws Skipped if the kernel refuses the mapping.
   Buffer(Bytes size, PageKind pages);
   Buffer(Buffer&& other) noexcept;
   Buffer& operator=(Buffer&&) = delete;
@@ -28,7 +31,7 @@ class Buffer {
   double huge_fraction() const;
 
  private:
-  std::span<std::byte> mapped_;
+  std::span<std::byte> mapped_;  // with the margins
   std::span<std::byte> bytes_;
   PageKind pages_;
 };
@@ -36,13 +39,14 @@ class Buffer {
 // Placing takes two steps around the first write, because a strict binding to a full node ends in
 // SIGKILL. `steer` only states a preference; with no nodes, for that of the first thread to write.
 // `hold` then moves what strayed and makes the binding strict. Both opt out of NUMA balancing.
-// Where the kernel refuses, they throw Skipped unless there is only one node.
+// Where the kernel denies the call, they throw Skipped unless there is only one node. Any other
+// failure is an Error.
 void steer(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
 void hold(std::span<std::byte> range, const NodeWeights& nodes);
 // The unit in which `steer` deals a range out to several nodes.
 Bytes stripe_size(Bytes range_size, const NodeWeights& nodes, PageKind pages);
 
-// Writes to every page.
+// Writes a zero to every page.
 void touch(std::span<std::byte> range);
 
 }  // namespace numagauge

@@ -7,30 +7,35 @@
 namespace numagauge {
 
 Census::Census(std::span<std::byte> range, std::size_t most_pages) : size_(range.size()) {
-  constexpr std::size_t kBatch = 16384;
+  // Asking in batches keeps the list of addresses small beside a range of many gigabytes.
+  constexpr std::size_t kPagesPerQuestion = 16384;
   const Bytes page = base_page_size();
   const Bytes pages = divide_up(size_, page);
   const Bytes pages_per_step = pages <= most_pages ? 1 : divide_up(pages, most_pages);
   step_ = pages_per_step * page;
+
   std::vector<void*> batch;
-  for (Bytes first = 0; first < pages;) {
-    for (batch.clear(); batch.size() < kBatch && first < pages; first += pages_per_step) {
-      // A fixed stride could fall in step with an interleave.
-      batch.push_back(&range[std::min(first + mix(first) % pages_per_step, pages - 1) * page]);
-    }
+  for (Bytes first = 0; first < pages; first += pages_per_step) {
+    // Each step is sampled at a random page, since a fixed one could fall in with an interleave.
+    const Bytes sample = std::min(first + mix(first) % pages_per_step, pages - 1);
+    batch.push_back(&range[sample * page]);
+    const bool is_last_step = first + pages_per_step >= pages;
+    if (batch.size() < kPagesPerQuestion && !is_last_step) continue;
     for (const int node : nodes_of_pages(batch)) nodes_.push_back(static_cast<std::int16_t>(node));
+    batch.clear();
   }
 }
 
+// It adds whole runs of steps on one node, since each addition is a search in the map.
 void Census::count(Bytes offset, Bytes size, NodeBytes& into) const {
   const Bytes end = offset + size;
   while (offset < end) {
-    std::size_t index = offset / step_;
-    const int node = nodes_[index];
-    while (index * step_ < end && nodes_[index] == node) ++index;
-    const Bytes next = std::min(end, index * step_);
-    into[node] += next - offset;
-    offset = next;
+    std::size_t step = offset / step_;
+    const int node = nodes_[step];
+    while (step * step_ < end && nodes_[step] == node) ++step;
+    const Bytes run_end = std::min(end, step * step_);
+    into[node] += run_end - offset;
+    offset = run_end;
   }
 }
 
@@ -44,7 +49,8 @@ Bytes Census::moved_since(const Census& earlier) const {
   Bytes moved = 0;
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const int before = earlier.nodes_[index];
-    if (before != kNowhere && nodes_[index] != kNowhere && before != nodes_[index]) moved += step_;
+    const int now = nodes_[index];
+    if (before != kNowhere && now != kNowhere && before != now) moved += step_;
   }
   return moved;
 }
@@ -56,9 +62,8 @@ Bytes total(const NodeBytes& bytes) {
 }
 
 Bytes misplaced(const NodeBytes& found, const NodeWeights& wanted, Bytes stripe) {
-  Bytes weights = 0;
-  for (const auto& [node, weight] : wanted) weights += weight;
-  const Bytes per_weight = divide_up(total(found), std::max<Bytes>(weights, 1)) + stripe;
+  const Bytes all_weights = std::max<Bytes>(total_weight(wanted), 1);
+  const Bytes per_weight = divide_up(total(found), all_weights) + stripe;
   Bytes astray = 0;
   for (const auto& [node, amount] : found) {
     const Bytes allowed = wanted.contains(node) ? per_weight * wanted.at(node) : 0;
@@ -71,9 +76,8 @@ std::string describe(const NodeBytes& bytes) {
   const auto all = static_cast<double>(total(bytes));
   std::vector<std::string> shares;
   for (const auto& [node, amount] : bytes) {
-    shares.push_back(
-        fmt::format("{:.0f}% {}", 100 * static_cast<double>(amount) / all,
-                    node == kNowhere ? "not resident" : fmt::format("on node {}", node)));
+    const std::string place = node == kNowhere ? "not resident" : fmt::format("on node {}", node);
+    shares.push_back(fmt::format("{:.0f}% {}", 100 * static_cast<double>(amount) / all, place));
   }
   return join(shares);
 }

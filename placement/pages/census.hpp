@@ -14,12 +14,15 @@ namespace numagauge {
 // Bytes by node id, with kNowhere for pages that the kernel could not place.
 using NodeBytes = std::map<int, Bytes>;
 
+// A snapshot, which keeps no reference to the range. Offsets count from the range's start.
 class Census {
  public:
-  // Asks about every page, or about `most_pages` spread evenly over the range.
+  // Asks about every page, or about `most_pages` spread evenly over the range. Throws Error if
+  // the kernel will not say.
   explicit Census(std::span<std::byte> range, std::size_t most_pages = SIZE_MAX);
 
   int node_at(Bytes offset) const { return nodes_[offset / step_]; }
+  // Adds the bytes of a stretch to their nodes.
   void count(Bytes offset, Bytes size, NodeBytes& into) const;
   NodeBytes count() const;
   // Bytes that both saw, on different nodes.
@@ -27,8 +30,8 @@ class Census {
 
  private:
   Bytes size_;
-  Bytes step_;
-  std::vector<std::int16_t> nodes_;
+  Bytes step_;                       // the bytes for which one sampled page stands
+  std::vector<std::int16_t> nodes_;  // by step
 };
 
 Bytes total(const NodeBytes& bytes);

@@ -11,22 +11,45 @@
 namespace numagauge {
 namespace {
 
+// An array of more bytes than this is a mistake, and its size might overflow.
+constexpr Bytes kLargestArray = Bytes{1} << 50;
+// With fewer huge pages for each thread, the threads' slices would be too uneven.
+constexpr std::size_t kFewestHugeUnitsPerThread = 16;
+
+std::vector<int> cpus_of_openmp_places() {
+  std::vector<int> cpus;
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> of_place(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, of_place.data());
+    cpus.insert(cpus.end(), of_place.begin(), of_place.end());
+  }
+  return cpus;
+}
+
 // Under OMP_PROC_BIND, libgomp has confined the caller to its first place. A library cannot look
 // at the mask before that, but the places together give it back.
 Mapping host_mapping(const std::string& layout) {
-  std::vector<int> cpus;
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    const std::size_t known = cpus.size();
-    cpus.resize(known + omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, &cpus[known]);
-  }
   const std::vector<int> own = thread_cpus();
-  if (!cpus.empty()) bind_thread(cpus);
-  granted_cpus();
+  const std::vector<int> places = cpus_of_openmp_places();
+  if (!places.empty()) bind_thread(places);
+  granted_cpus();  // its first call records the caller's mask
   bind_thread(own);
+
   Machine machine = Machine::host();
   Layout chosen = Layout::named(layout, machine);
   return {std::move(chosen), std::move(machine)};
+}
+
+// A unit is whole pages and whole elements, so that parts need no padding and the array has no
+// gaps.
+Bytes unit_size(PageKind pages, std::size_t element_size) {
+  return std::lcm<Bytes>(page_size(pages), element_size);
+}
+
+PageKind pages_for(Bytes size, std::size_t element_size, std::size_t threads) {
+  const Bytes huge_units = size / unit_size(PageKind::huge, element_size);
+  const bool large = huge_units >= kFewestHugeUnitsPerThread * threads;
+  return large && !huge_page_refusal() ? PageKind::huge : PageKind::base;
 }
 
 }  // namespace
@@ -66,30 +89,24 @@ Placer::Placer(const std::string& placement, const std::string& layout, int thre
 
 Placer::~Placer() = default;
 
-// A unit is whole pages and whole elements, so that parts need no padding and the array has no
-// gaps.
 std::shared_ptr<Placer::Storage> Placer::allocate_bytes(std::size_t count, std::size_t element_size,
                                                         bool read_only, const Visitor& initialise) {
-  if (count > (Bytes{1} << 50) / element_size)
+  if (count > kLargestArray / element_size)
     throw InputError("{} elements are more than any memory holds", count);
-  const auto unit_for = [&](PageKind kind) {
-    return std::lcm<Bytes>(page_size(kind), element_size);
-  };
   const Seating& seats = state_->team.seats();
-  const bool large =
-      count * element_size / unit_for(PageKind::huge) >= 16 * seats.size() && !huge_page_refusal();
-  const PageKind pages = large ? PageKind::huge : PageKind::base;
-  const std::size_t per_unit = unit_for(pages) / element_size;
+  const PageKind pages = pages_for(count * element_size, element_size, seats.size());
+  const Bytes unit_bytes = unit_size(pages, element_size);
+  const std::size_t per_unit = unit_bytes / element_size;
+  const std::size_t units = std::max<std::size_t>(1, divide_up(count, per_unit));
   const auto fill = [&](std::size_t unit, std::byte* at) {
     initialise(at, unit * per_unit, std::min(count, (unit + 1) * per_unit));
   };
-  const DataSpec spec{Partition::even(std::max<std::size_t>(1, divide_up(count, per_unit)), seats),
-                      {{"array", unit_for(pages), read_only, fill}}};
-  if (const auto refusal = MemoryBudget::of(state_->mapping.machine())
-                               .refusal(Data::demand(spec, state_->placement.pages, pages,
-                                                     state_->mapping, seats))) {
+  const DataSpec spec{Partition::even(units, seats), {{"array", unit_bytes, read_only, fill}}};
+
+  const Machine& machine = state_->mapping.machine();
+  const Demand demand = Data::demand(spec, state_->placement.pages, pages, state_->mapping, seats);
+  if (const auto refusal = MemoryBudget::of(machine).refusal(demand))
     throw InputError("the array does not fit under {}: {}", state_->placement.name, *refusal);
-  }
   return std::make_shared<Storage>(*state_, spec, pages, count, per_unit);
 }
 

@@ -7,8 +7,9 @@ namespace numagauge {
 std::vector<Part> empty_parts(const Seating& seats) {
   std::vector<Part> parts;
   for (std::size_t thread = 0; thread < seats.size(); ++thread) {
-    if (parts.empty() || parts.back().cluster != seats[thread].cluster)
-      parts.push_back({seats[thread].cluster, {thread, thread}, {}});
+    const int cluster = seats[thread].cluster;
+    const bool starts_part = parts.empty() || parts.back().cluster != cluster;
+    if (starts_part) parts.push_back({.cluster = cluster, .threads = {thread, thread}});
     ++parts.back().threads.end;
   }
   return parts;
@@ -31,16 +32,16 @@ Partition Partition::with_sizes(const std::vector<std::size_t>& sizes, const Sea
 Partition Partition::even(std::size_t units, const Seating& seats) {
   std::vector<std::size_t> sizes;
   for (const Part& part : empty_parts(seats)) {
-    sizes.push_back(units * part.threads.end / seats.size() -
-                    units * part.threads.begin / seats.size());
+    const std::size_t begin = units * part.threads.begin / seats.size();
+    const std::size_t end = units * part.threads.end / seats.size();
+    sizes.push_back(end - begin);
   }
   return with_sizes(sizes, seats);
 }
 
 std::size_t Partition::part_of(std::size_t unit) const {
-  return std::partition_point(parts.begin(), parts.end(),
-                              [&](const Part& part) { return part.units.end <= unit; }) -
-         parts.begin();
+  const auto ends_before_unit = [unit](const Part& part) { return part.units.end <= unit; };
+  return std::partition_point(parts.begin(), parts.end(), ends_before_unit) - parts.begin();
 }
 
 std::size_t stealable_grain(const Partition& partition, std::size_t preferred) {

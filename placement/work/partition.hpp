@@ -9,6 +9,7 @@
 
 namespace numagauge {
 
+// A half-open range of numbers: of units, but also of threads or of work items.
 struct Units {
   std::size_t begin = 0;
   std::size_t end = 0;
