@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -14,10 +15,17 @@ PROGRAM = BUILD / "numagauge"
 CORPUS = Path(os.environ.get("NUMAGAUGE_CORPUS", ROOT.parent / "shared/corpus"))
 SANDBOX = ROOT / "scripts/slurm-sandbox"
 CPUS = sorted(os.sched_getaffinity(0))
-# All but autonuma, which needs a second node.
-PLACEMENTS = (
-    "one-bank,serial-touch,interleave,first-touch,next-touch,replicate,clustered,clustered-stealing"
-)
+
+
+def registered_placements():
+    if not PROGRAM.exists():
+        return []
+    listing = subprocess.run([PROGRAM, "list"], capture_output=True, text=True, check=True).stdout
+    return re.search(r"--placement +([^;]+);", listing)[1].replace(",", " ").split()
+
+
+# All but autonuma, which needs a second node and half a minute.
+PLACEMENTS = ",".join(name for name in registered_placements() if name != "autonuma")
 # For a shell script: one repetition, and no time spent on the page.
 ONCE = f"{shlex.quote(str(PROGRAM))} run --no-report --repetitions 1"
 

@@ -1,19 +1,23 @@
 """Placement under a real kernel with several nodes. Times mean nothing there."""
 
 import json
+import re
 
 import pytest
-from conftest import BUILD, ONCE, PROGRAM, Summary, in_guest
+from conftest import BUILD, ONCE, PLACEMENTS, PROGRAM, Summary, in_guest
 
-SPREAD = "one-bank,interleave,serial-touch,first-touch,next-touch,replicate,clustered"
+# The unit tests that have more to show on several nodes.
+UNIT_SUITES = ["Queues", "Data", "MovePages"]
 FOUR_NODES = f"""
 {PROGRAM} topo --layout 16-srp --json >topo.json
 blur="{ONCE} blur --layout 16-srp"
-$blur --size 4096x8192 --pages base,huge --placement {SPREAD} --out policies
+$blur --size 4096x8192 --pages base,huge --placement {PLACEMENTS} --out policies
 $blur --size 2048x4096 --placement one-bank:2,interleave:0/2,interleave:0=3/2=1 --pages base --threads 1 --out named
 $blur --size 2048x2048 --placement autonuma --runtime pthreads --threads 4 --out autonuma
 {ONCE} srg --layout 16-srp --input B --size 128x128x128 --block 16 --placement one-bank,clustered --out srg
-{BUILD}/placement/placement_test --gtest_filter='Queues.*:Data.*' >unit.txt
+for suite in {" ".join(UNIT_SUITES)}; do
+  {BUILD}/placement/placement_test --gtest_filter="$suite.*" >$suite.txt
+done
 
 $blur --size 2048x4096 --placement clustered,clustered+static,clustered+dynamic --out moved &
 while kill -0 $! 2>/dev/null; do migratepages $! 1 3; done
@@ -42,8 +46,13 @@ def test_the_layout_maps_exactly(four):
     topo = json.loads((four / "topo.json").read_text())
     assert topo["fidelity"] == "exact"
     assert [bank["node"] for bank in topo["banks"]] == [0, 1, 2, 3]
-    assert "PASSED" in (four / "unit.txt").read_text()
-    assert "FAILED" not in (four / "unit.txt").read_text()
+
+
+@pytest.mark.parametrize("suite", UNIT_SUITES)
+def test_unit_tests_pass_on_four_nodes(four, suite):
+    output = (four / f"{suite}.txt").read_text()
+    assert re.search(r"\[  PASSED  \] [1-9]", output), output
+    assert "FAILED" not in output and "SKIPPED" not in output, output
 
 
 @pytest.mark.parametrize("pages", ["base", "huge"])
@@ -98,7 +107,7 @@ def test_a_cpuset_without_huge_pages(four):
 def test_the_odd_shape(tmp_path):
     script = f"""
     {PROGRAM} topo --json >topo.json
-    {ONCE} blur --size 2048x2048 --pages base --placement {SPREAD},one-bank:2 --out auto &&
+    {ONCE} blur --size 2048x2048 --pages base --placement {PLACEMENTS},one-bank:2 --out auto &&
     {ONCE} blur --size 512x512 --layout 16-srp --fetch staged --out srp
     """
     in_guest(tmp_path, script, "-s", "odd")

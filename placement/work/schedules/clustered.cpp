@@ -126,7 +126,8 @@ Schedule clustered_stealing_schedule() {
   return {.name = "clustered-stealing",
           .effort = 500,
           .summary =
-              "the same; when a cluster's queue is empty, one idle core at a time raids the "
+              "as under `clustered`; when a cluster's queue is empty, one idle core at a time "
+              "raids the "
               "others, nearest first",
           .advice =
               "keep a queue for each node, put an item where its data is, and let an idle node "

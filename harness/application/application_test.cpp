@@ -1,0 +1,96 @@
+#include "harness/application/application.hpp"
+
+#include <set>
+
+#include "topology/testing.hpp"
+
+namespace numagauge {
+namespace {
+
+// Plans an application that has one array, as a user's flags and a preset ask.
+class Planned : public testing::Test {
+ protected:
+  // A size of 0 stands for the default.
+  void plan(const Strings& flags, Bytes size = 64 * kMiB) {
+    const MemoryBudget budget = budget_.value_or(MemoryBudget::of(mapping_.machine()));
+    Request request(mapping_, budget, Preset::named("full"), flags);
+    request.keeps_time = keeps_time_;
+    request.begin_benchmark("toy", {});
+    plan_ = {};
+    plan_.info.name = "toy";
+    ApplicationPlanner planner(request, plan_, WorkKind::known);
+    size_ = size == 0 ? planner.default_size() : size;
+    planner.add(Sweep(), size == 0, [&](const Point& /*point*/, const Seating& seats) {
+      seats_ = seats;
+      return Workload{.data = {Partition::even(size_ / kUnit, seats), {{"array", kUnit, true}}},
+                      .least_grain = least_grain_,
+                      .prepare_seconds = 7};
+    });
+  }
+
+  static constexpr Bytes kUnit = 4 * kKiB;
+  Mapping mapping_ = on_synthetic("16-srp");
+  std::optional<MemoryBudget> budget_;
+  bool keeps_time_ = false;
+  std::size_t least_grain_ = 1;
+
+  Plan plan_;
+  Bytes size_ = 0;
+  Seating seats_;
+};
+
+TEST_F(Planned, EveryRegisteredPlacementIsARival) {
+  plan({});
+  ASSERT_EQ(plan_.cases.size(), Placement::names().size());
+  double prepare_seconds = 0;
+  for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
+    const Case& planned = plan_.cases[index];
+    EXPECT_THAT(planned.name, testing::EndsWith("placement=" + Placement::names()[index]));
+    EXPECT_NE(planned.facts.pages_advice, "");
+    EXPECT_NE(planned.facts.schedule_advice, "");
+    prepare_seconds += planned.prepare_seconds;
+  }
+  EXPECT_EQ(prepare_seconds, 7) << "the rivals share one reference";
+}
+
+TEST_F(Planned, FactsComeFromTheRegistry) {
+  plan({{"placement", "serial-touch,one-bank,one-bank:1,next-touch+dynamic,autonuma"}});
+  const auto each = [&](const auto& fact) {
+    std::vector<bool> values;
+    for (const Case& planned : plan_.cases) values.push_back(fact(planned));
+    return values;
+  };
+  const std::string serial = plan_.cases.front().name;
+  EXPECT_THAT(each([](const Case& planned) { return planned.facts.is_baseline; }),
+              ElementsAre(false, true, false, false, false));
+  EXPECT_THAT(each([](const Case& planned) { return planned.facts.pays_off_later; }),
+              ElementsAre(false, false, false, true, false));
+  EXPECT_THAT(each([](const Case& planned) { return planned.facts.advice_implies_schedule; }),
+              ElementsAre(true, true, true, false, true));
+  EXPECT_THAT(each([](const Case& planned) { return planned.fresh_process; }),
+              ElementsAre(false, false, false, false, true));
+  EXPECT_THAT(each([&](const Case& planned) { return planned.facts.serial_case == serial; }),
+              ElementsAre(false, true, true, true, true));
+}
+
+TEST_F(Planned, OnlyTheTopOfAScalingCurveIsJudged) {
+  plan({{"placement", "first-touch"}, {"threads", "1,4,16"}});
+  ASSERT_EQ(plan_.cases.size(), 3);
+  EXPECT_EQ(plan_.info.sections.back().title, "scaling");
+  EXPECT_FALSE(plan_.cases[1].facts.judged);
+  EXPECT_TRUE(plan_.cases[2].facts.judged);
+  EXPECT_EQ(plan_.cases[2].ratios.size(), 2);
+}
+
+TEST_F(Planned, AGivenSizeThatDoesNotFitIsRefusedAndADefaultShrinks) {
+  budget_ = {{{0, 100 * kMiB}, {1, kGiB}, {2, kGiB}, {3, kGiB}}, 3 * kGiB};
+  EXPECT_THAT(refusal_of([&] { plan({{"placement", "one-bank"}}, 200 * kMiB); }),
+              HasSubstr("toy does not fit under one-bank: it needs 200 MiB, but node 0 has"));
+  plan({{"placement", "one-bank"}}, 0);
+  EXPECT_LE(size_, 80 * kMiB);
+  EXPECT_EQ(plan_.cases.front().skip, "");
+  EXPECT_THAT(plan_.info.notes, ElementsAre(HasSubstr("the default size shrank")));
+}
+
+}  // namespace
+}  // namespace numagauge
