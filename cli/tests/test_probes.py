@@ -155,7 +155,7 @@ def test_2048_cpus_on_64_nodes():
     plan = ["run", "--dry-run", "--machine", "large.xml"]
     quick = numagauge(*plan).stdout
     assert int(re.search(r"Estimate: .* about (\d+) s", quick)[1]) < 300
-    assert "quick uses 8 of 64 clusters" in quick and "bind=close/threads=128/" in quick
+    assert "quick uses 16 of 64 clusters" in quick and "bind=close/threads=256/" in quick
     named = numagauge(*plan, "srg").stdout
     assert "srg: 12 cases" in named and named.count("threads=1024/") == 12
     pairs = numagauge(*plan, "core-to-core", "--preset", "full").stdout

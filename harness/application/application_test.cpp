@@ -92,5 +92,23 @@ TEST_F(Planned, AGivenSizeThatDoesNotFitIsRefusedAndADefaultShrinks) {
   EXPECT_THAT(plan_.info.notes, ElementsAre(HasSubstr("the default size shrank")));
 }
 
+TEST_F(Planned, KeepingTimeOnALargeMachineLosesNoSocket) {
+  keeps_time_ = true;
+  for (const auto& [shape, sockets, part] :
+       {std::tuple("pack:2 l3:16(size=96MB) [numa(memory=64GB)] core:2 pu:1", 2,
+                   "16 of 32 clusters"),
+        {"pack:4 l3:4(size=512MB) [numa(memory=64GB)] core:2 pu:1", 4, "4 of 16 clusters"},
+        {"pack:8 l3:1(size=320MB) [numa(memory=64GB)] core:2 pu:1", 8, ""}}) {
+    SCOPED_TRACE(shape);
+    mapping_ = on_synthetic("auto", shape);
+    plan({}, 0);
+    std::set<int> used;
+    for (const Seat& seat : seats_) used.insert(mapping_.machine().cpu(seat.cpu).package);
+    EXPECT_EQ(used.size(), sockets);
+    EXPECT_EQ(plan_.cases.front().facts.part_of_machine, part);
+    EXPECT_GE(size_, 4 * mapping_.machine().cache_reach(cpus_of(seats_)));
+  }
+}
+
 }  // namespace
 }  // namespace numagauge

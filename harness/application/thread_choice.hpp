@@ -36,6 +36,7 @@ class ThreadChoice {
   bool keeps_time_;
   std::vector<int> counts_;
   std::vector<Binding> bindings_;
+  Seating kept_seats_;  // where only some clusters are used
   std::string part_of_machine_;
 };
 
