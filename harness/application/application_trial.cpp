@@ -89,8 +89,10 @@ void measure_passes(const ApplicationCase& setup, const Stage& stage, Passes& pa
 void run_application(const ApplicationCase& setup, Trial& trial) {
   const Workload& workload = *setup.workload;
   const Machine& machine = setup.mapping.machine();
-  if (const auto refusal = MemoryBudget::of(machine).refusal(setup.demand()))
+  const Demand demand = setup.demand();
+  if (const auto refusal = MemoryBudget::of(machine).refusal(demand))
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
+  displace_page_cache(machine, demand, setup.pages);
   Team team(setup.mapping, setup.seats, setup.runtime);
 
   // The set-up is what a program would pay too, so the census in its middle does not count.

@@ -107,6 +107,7 @@ std::shared_ptr<Placer::Storage> Placer::allocate_bytes(std::size_t count, std::
   const Demand demand = Data::demand(spec, state_->placement.pages, pages, state_->mapping, seats);
   if (const auto refusal = MemoryBudget::of(machine).refusal(demand))
     throw InputError("the array does not fit under {}: {}", state_->placement.name, *refusal);
+  displace_page_cache(machine, demand, pages);
   return std::make_shared<Storage>(*state_, spec, pages, count, per_unit);
 }
 
