@@ -1,6 +1,6 @@
 // Two cores pass a cache line back and forth; half of a round trip is one transfer.
 #include "base/random.hpp"
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/ping_pong.hpp"
 #include "microbench/support/probe.hpp"
 
@@ -36,8 +36,8 @@ std::string class_of(const Machine& machine, int from, int to) {
 void run_pair(Trial& trial, const Mapping& mapping, const Seating& seats, Bytes size,
               double window) {
   Team team(mapping, seats, Runtime::pthreads);
-  const Arena arena(mapping.machine(),
-                    {{{mapping.machine().domain_of(seats[0].cpu).nearest, 1}}, size});
+  const ProbeBuffer arena(mapping.machine(),
+                          {{{mapping.machine().domain_of(seats[0].cpu).nearest, 1}}, size});
   arena.check();
   trial.timed(team, [&] {
     trial.report(metric::kLatency, line_transfer_ns(team, arena.bytes(), trial.window(window)));

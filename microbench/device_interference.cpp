@@ -46,7 +46,7 @@ struct Setup {
   const Mapping& mapping;
   Point point;
   Seating seats;
-  Site device_site;
+  BufferSpec device_site;
   TrafficSpec traffic;
   double window;
 

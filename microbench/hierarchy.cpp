@@ -26,7 +26,7 @@ void plan_hierarchy(Request& request, Plan& plan) {
   std::vector<Bytes> sizes = probe.sizes(memory_sized(probe.machine, probe.one_core(0)));
   const Bytes largest = *std::max_element(sizes.begin(), sizes.end());
   if (const auto refusal =
-          request.room.refusal(probe.site_at(paths.begin()->with(kSize, largest)).demand())) {
+          request.room.refusal(probe.buffer_at(paths.begin()->with(kSize, largest)).demand())) {
     throw InputError("--size {} does not fit its bank: {}; choose a smaller size",
                      exact_size(largest), *refusal);
   }
@@ -36,7 +36,7 @@ void plan_hierarchy(Request& request, Plan& plan) {
   plan.section({.title = "by working set", .x = "size", .reading = Reading::levels});
   for (const Point& point : paths.over(kSize, sizes)) {
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site = probe.site_at(point);
+    const BufferSpec site = probe.buffer_at(point);
     Case& one = probe.add(point, core, site.demand(),
                           window + warming_seconds(site.size, probe.machine, core));
     one.facts.fits_cache = smallest_cache_for(site.size, probe.machine, core.front().cpu);
@@ -55,10 +55,10 @@ void plan_hierarchy(Request& request, Plan& plan) {
        paths.over(kSize, {largest})
            .over(kMissRate, request.values(kMissRate, {0, 10, 25, 50, 75, 100}))) {
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site = probe.site_at(point);
-    const Site pad{{{mapping.node_of_cluster(point[kCluster]), 1}},
-                   mapping.layout().scratchpad,
-                   point[kPages]};
+    const BufferSpec site = probe.buffer_at(point);
+    const BufferSpec pad{{{mapping.node_of_cluster(point[kCluster]), 1}},
+                         mapping.layout().scratchpad,
+                         point[kPages]};
     probe.add(point, core, site.demand(), 2 * window).run =
         [&mapping, core, site, pad, window, rate = point[kMissRate]](Trial& trial) {
           Chase cold(trial, mapping.machine(), site);

@@ -35,7 +35,7 @@ const Axis<double> kBudget{
 struct Setup {
   const Mapping& mapping;
   Seating seats;
-  Site site;
+  BufferSpec site;
   Reads victim;
   Reads aggressors;
   TrafficSpec traffic;

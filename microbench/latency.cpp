@@ -65,7 +65,7 @@ void plan_latency(Request& request, Plan& plan) {
   plan.section({.also = {metric::kLatencyP99, metric::kNumaFactor, metric::kSymmetry}});
   for (const Point& point : cells) {
     const Seating core = each_core ? Seating{cores[point[kCore]]} : probe.one_core(point[kCluster]);
-    const Site site = probe.site_at(point);
+    const BufferSpec site = probe.buffer_at(point);
     Case& one = probe.add(point, core, site.demand(), window);
     one.batch = one["pages"] + one["size"];
     probe.tag_path(one, point[kCluster], point[kBank]);

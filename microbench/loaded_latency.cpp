@@ -17,7 +17,7 @@ const Axis<int> kLoad =
 // Short enough that a paced load is smooth rather than bursts.
 constexpr Bytes kPacedStep = 16 * kKiB;
 
-void run_loaded(Trial& trial, const Mapping& mapping, const Seating& seats, const Site& site,
+void run_loaded(Trial& trial, const Mapping& mapping, const Seating& seats, const BufferSpec& site,
                 const TrafficSpec& spec, int load, double window) {
   Team team(mapping, seats, Runtime::pthreads);
   Chase chase(trial, mapping.machine(), site);
@@ -84,9 +84,9 @@ void plan_loaded_latency(Request& request, Plan& plan) {
     const auto share =
         static_cast<Bytes>(static_cast<double>(point[kSize]) * static_cast<double>(chain_size) /
                            static_cast<double>(usual));
-    const Site site{{{mapping.node_of_bank(banks[0]), 1}},
-                    round_up(std::max<Bytes>(share, 1), kKiB),
-                    point[kPages]};
+    const BufferSpec site{{{mapping.node_of_bank(banks[0]), 1}},
+                          round_up(std::max<Bytes>(share, 1), kKiB),
+                          point[kPages]};
     TrafficSpec spec{point[kOperation], nodes_by_cluster(seats, mapping, banks),
                      point[kSize] - share, point[kPages]};
     spec.nodes.front().clear();

@@ -1,7 +1,7 @@
 // What it costs to move pages from bank to bank, from a core beside the destination.
 #include <cstring>
 
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/probe.hpp"
 #include "placement/pages/next_touch.hpp"
 
@@ -23,12 +23,12 @@ void run_migration(Trial& trial, const Mapping& mapping, const Seating& core, co
   const Bytes size = round_up(point[kSize], page);
   const NodeWeights target{{mapping.node_of_bank(point[kTo]), 1}};
   Team team(mapping, core, Runtime::pthreads);
-  const Arena source(mapping.machine(),
-                     {{{mapping.node_of_bank(point[kFrom]), 1}}, size, point[kPages]});
+  const ProbeBuffer source(mapping.machine(),
+                           {{{mapping.node_of_bank(point[kFrom]), 1}}, size, point[kPages]});
   fill_stream(Operation::copy, source.bytes(), 0);
-  std::optional<Arena> copy;
+  std::optional<ProbeBuffer> copy;
   if (point[kMethod] == Method::copy)
-    copy.emplace(mapping.machine(), Site{target, size, point[kPages]});
+    copy.emplace(mapping.machine(), BufferSpec{target, size, point[kPages]});
   const int from = source.check();
   NextTouch::set_thread_node(target.begin()->first);
 

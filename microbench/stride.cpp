@@ -29,7 +29,7 @@ void plan_stride(Request& request, Plan& plan) {
     if (point[kSize] > kLongestAscent)
       throw InputError("stride takes a --size of at most {}", exact_size(kLongestAscent));
     const Seating core = probe.one_core(point[kCluster]);
-    const Site site = probe.site_at(point);
+    const BufferSpec site = probe.buffer_at(point);
     const double window = probe.window(13, 4);
     Case& one = probe.add(point, core, site.demand(), window);
     // Each stride has a chain of its own, and they need not all be in memory at once.

@@ -52,7 +52,7 @@ double perform(const Attempt& attempt, Trial& trial, Repetition& repetition) {
   return as_seconds(lead);
 }
 
-void run_here(const Attempt& attempt, Keepsakes& kept, Repetition& repetition) {
+void run_here(const Attempt& attempt, FixtureCache& kept, Repetition& repetition) {
   const std::string name = fmt::format("{}/{}", repetition.benchmark, repetition.name);
   Trial trial(name, attempt.seed, kept, attempt.meter);
   repetition.real_seconds = perform(attempt, trial, repetition);
@@ -83,7 +83,7 @@ void record_outcome(Repetition& repetition, const std::function<void()>& work) {
 
 // The kernel's balancer backs off for good in a process whose pages have settled once. No Team is
 // alive here, so a fork is safe, and its new address space starts the balancer afresh.
-void run_in_child(const Attempt& attempt, Keepsakes& kept, Repetition& repetition) {
+void run_in_child(const Attempt& attempt, FixtureCache& kept, Repetition& repetition) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", errno_text());
   const Descriptor reader(ends[0]);
@@ -114,7 +114,7 @@ void run_in_child(const Attempt& attempt, Keepsakes& kept, Repetition& repetitio
 
 }  // namespace
 
-Repetition run_repetition(const Attempt& attempt, Keepsakes& kept) {
+Repetition run_repetition(const Attempt& attempt, FixtureCache& kept) {
   const Case& one = attempt.one;
   Repetition repetition{attempt.plan.info.name, one.name, attempt.round, attempt.meter != nullptr};
   record_outcome(repetition, [&] {

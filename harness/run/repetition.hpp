@@ -14,6 +14,6 @@ struct Attempt {
 
 // Runs one repetition. Whatever goes wrong becomes its status; only
 // Stopped is thrown.
-Repetition run_repetition(const Attempt& attempt, Keepsakes& kept);
+Repetition run_repetition(const Attempt& attempt, FixtureCache& kept);
 
 }  // namespace numagauge

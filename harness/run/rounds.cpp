@@ -60,7 +60,7 @@ std::vector<Turn> turns_of(const Plan& plan, const Rounds& rounds, const Run& so
 
 void run_plan(const Plan& plan, const std::vector<Turn>& turns, const Rounds& rounds,
               RunWriter& writer, Progress& progress) {
-  Keepsakes kept;
+  FixtureCache kept;
   std::string batch;
   std::set<const Case*> ended;
   for (const Turn& turn : turns) {

@@ -29,11 +29,11 @@ class Meter {
 };
 
 // What the cases of one batch share from repetition to repetition, such as a probe's buffers.
-using Keepsakes = std::map<std::string, std::any>;
+using FixtureCache = std::map<std::string, std::any>;
 
 class Trial {
  public:
-  Trial(std::string name, std::uint64_t seed, Keepsakes& kept, Meter* meter)
+  Trial(std::string name, std::uint64_t seed, FixtureCache& kept, Meter* meter)
       : name_(std::move(name)), seed_(seed), kept_(kept), meter_(meter) {}
 
   // The same for all rivals in a round.
@@ -72,7 +72,7 @@ class Trial {
  private:
   std::string name_;
   std::uint64_t seed_;
-  Keepsakes& kept_;
+  FixtureCache& kept_;
   Meter* meter_;
   std::vector<Measure> metrics_;
   std::vector<Measure> counts_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 
 namespace numagauge::microbench {
 
@@ -30,7 +30,7 @@ class DeviceWork {
  public:
   // Host buffers go on the site's node. The first launch compiles, so it has happened on return.
   static std::shared_ptr<DeviceWork> make(std::size_t device, Activity activity,
-                                          const Machine& machine, const Site& site);
+                                          const Machine& machine, const BufferSpec& site);
 
   DeviceWork() = default;
   DeviceWork(const DeviceWork&) = delete;

@@ -12,7 +12,8 @@ std::string device_remedy() {
 }
 
 std::shared_ptr<DeviceWork> DeviceWork::make(std::size_t /*device*/, Activity /*activity*/,
-                                             const Machine& /*machine*/, const Site& /*site*/) {
+                                             const Machine& /*machine*/,
+                                             const BufferSpec& /*site*/) {
   throw Skipped("{}", device_remedy());
 }
 

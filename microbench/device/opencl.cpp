@@ -84,7 +84,7 @@ std::vector<int> cpus_near(cl_device_id device) {
 
 class OpenClWork : public DeviceWork {
  public:
-  OpenClWork(cl_device_id device, Activity activity, const Machine& machine, const Site& site)
+  OpenClWork(cl_device_id device, Activity activity, const Machine& machine, const BufferSpec& site)
       : activity_(activity),
         site_(site),
         host_(machine, site),
@@ -217,8 +217,8 @@ class OpenClWork : public DeviceWork {
   }
 
   Activity activity_;
-  Site site_;
-  Arena host_;
+  BufferSpec site_;
+  ProbeBuffer host_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   Owned<cl_mem> from_{nullptr, clReleaseMemObject};
@@ -249,7 +249,7 @@ std::string device_remedy() {
 }
 
 std::shared_ptr<DeviceWork> DeviceWork::make(std::size_t device, Activity activity,
-                                             const Machine& machine, const Site& site) {
+                                             const Machine& machine, const BufferSpec& site) {
   auto work = std::make_shared<OpenClWork>(device_ids().at(device), activity, machine, site);
   work->run();
   return work;

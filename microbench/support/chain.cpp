@@ -79,11 +79,11 @@ std::uint64_t Chain::walk(std::uint64_t offset, std::uint64_t loads) const {
   return static_cast<std::byte*>(at) - memory.data();
 }
 
-Chase::Chase(Trial& trial, const Machine& machine, const Site& site, Bytes stride)
-    : arena_(Arena::kept(trial, machine, fmt::format("chain {}", stride), site,
-                         [&](Arena& arena) {
-                           Chain{arena.bytes(), machine.line_size, stride}.link(trial.seed());
-                         })),
+Chase::Chase(Trial& trial, const Machine& machine, const BufferSpec& site, Bytes stride)
+    : arena_(ProbeBuffer::kept(trial, machine, fmt::format("chain {}", stride), site,
+                               [&](ProbeBuffer& arena) {
+                                 Chain{arena.bytes(), machine.line_size, stride}.link(trial.seed());
+                               })),
       chain_{arena_->bytes(), machine.line_size, stride} {}
 
 void Chase::warm(Bytes cache_reach) {

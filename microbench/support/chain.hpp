@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 
 namespace numagauge::microbench {
 
@@ -36,9 +36,10 @@ struct Latency {
 // A chain in an arena of the batch; each sample goes on where the last one stopped.
 class Chase {
  public:
-  Chase(Trial& trial, const Machine& machine, const Site& site, Bytes stride = Chain::kShuffled);
+  Chase(Trial& trial, const Machine& machine, const BufferSpec& site,
+        Bytes stride = Chain::kShuffled);
 
-  const Arena& arena() const { return *arena_; }
+  const ProbeBuffer& arena() const { return *arena_; }
   void walk(std::uint64_t loads) { arena_->position = chain_.walk(arena_->position, loads); }
   // Brings the caches of the calling core into the state that a long chase would leave.
   void warm(Bytes cache_reach);
@@ -47,7 +48,7 @@ class Chase {
   double sample_mixed_ns(Chase& other, int own, double seconds);
 
  private:
-  std::shared_ptr<Arena> arena_;
+  std::shared_ptr<ProbeBuffer> arena_;
   Chain chain_;
 };
 

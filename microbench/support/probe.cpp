@@ -114,7 +114,7 @@ Sweep Probe::own_paths(const Sweep& sweep) {
       });
 }
 
-Site Probe::site_at(const Point& point) const {
+BufferSpec Probe::buffer_at(const Point& point) const {
   return {{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
 }
 
@@ -132,7 +132,8 @@ Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand,
   // Beside the sample, the threads start and end, and the census is taken twice.
   one.seconds = seconds + 0.001 + 3e-5 * static_cast<double>(seats.size());
   // A chain is linked by one core. Traffic is written by many, as fast as one node can take it.
-  const double rate = 2e9 * static_cast<double>(std::min(seats.size(), Arena::kMostWriters / 2));
+  const double rate =
+      2e9 * static_cast<double>(std::min(seats.size(), ProbeBuffer::kMostWriters / 2));
   for (const auto& [node, bytes] : demand) {
     if (prepared_.emplace(one.section + one["operation"] + one["pages"], Demand{{node, bytes}})
             .second)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/streams.hpp"
 
 namespace numagauge::microbench {
@@ -70,7 +70,7 @@ class Probe {
   // Cluster 0 and its own bank, unless others are named.
   Sweep own_paths(const Sweep& sweep);
   // The point's size and pages on its bank.
-  Site site_at(const Point& point) const;
+  BufferSpec buffer_at(const Point& point) const;
   // The length of one sample, so that so many of them take about `budget` seconds under `quick`.
   double window(std::size_t samples, double budget) const;
 

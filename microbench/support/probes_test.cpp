@@ -85,7 +85,7 @@ TEST(Traffic, CountsEachArrayOnceAndCoversTheWholeSet) {
                                           {Operation::write, 1},
                                           {Operation::copy, 2},
                                           {Operation::triad, 3}}) {
-    Keepsakes kept;
+    FixtureCache kept;
     Trial trial("test", 1, kept, nullptr);
     Traffic traffic(trial, mapping.machine(), {operation, {node, {}, node}, 96 * kKiB});
     const std::vector<Load> loads = traffic.streams(4 * kKiB);
@@ -100,7 +100,7 @@ TEST(Traffic, CountsEachArrayOnceAndCoversTheWholeSet) {
 
 TEST(Traffic, ALargeSetIsWrittenWholeByManyThreads) {
   const Mapping mapping = on_host("auto");
-  Keepsakes kept;
+  FixtureCache kept;
   Trial trial("test", 1, kept, nullptr);
   Traffic traffic(trial, mapping.machine(),
                   {Operation::read, {{{mapping.node_of_bank(0), 1}}}, 101 * kMiB});

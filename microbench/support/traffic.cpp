@@ -20,7 +20,7 @@ Run part_of(const Run& run, Bytes offset, Bytes length) {
   return part;
 }
 
-void fill_sources(Arena& arena, Operation operation) {
+void fill_sources(ProbeBuffer& arena, Operation operation) {
   const Run all = Slice(arena, operation, 0, 1).whole();
   const auto fill = [operation](std::span<std::byte> piece, Bytes offset) {
     fill_stream(operation, piece, offset);
@@ -50,7 +50,7 @@ Demand TrafficSpec::demand() const {
   return demand;
 }
 
-Slice::Slice(Arena& arena, Operation operation, std::size_t index, std::size_t count) {
+Slice::Slice(ProbeBuffer& arena, Operation operation, std::size_t index, std::size_t count) {
   const Bytes size = array_size(arena.bytes().size(), operation);
   Run arrays{.bytes = size};
   for (std::size_t array = 0; array < arrays_of(operation); ++array)
@@ -79,8 +79,8 @@ Traffic::Traffic(Trial& trial, const Machine& machine, TrafficSpec spec)
   const Operation operation = spec_.operation;
   for (const auto& [nodes, size] : spec_.arena_sizes()) {
     arenas_[nodes] =
-        Arena::kept(trial, machine, kOperationNames(operation), {nodes, size, spec_.pages},
-                    [operation](Arena& arena) { fill_sources(arena, operation); });
+        ProbeBuffer::kept(trial, machine, kOperationNames(operation), {nodes, size, spec_.pages},
+                          [operation](ProbeBuffer& arena) { fill_sources(arena, operation); });
     arenas_[nodes]->check();
   }
   std::map<NodeWeights, std::size_t> users;

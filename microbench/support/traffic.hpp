@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/streams.hpp"
 #include "microbench/support/window.hpp"
 #include "placement/pages/memory_budget.hpp"
@@ -29,7 +29,7 @@ class alignas(kLineGap) Slice {
  public:
   Slice() = default;
   // The index-th of `count` shares.
-  Slice(Arena& arena, Operation operation, std::size_t index, std::size_t count);
+  Slice(ProbeBuffer& arena, Operation operation, std::size_t index, std::size_t count);
 
   explicit operator bool() const { return whole_.bytes > 0; }
   const Run& whole() const { return whole_; }
@@ -65,7 +65,7 @@ class Traffic {
  private:
   TrafficSpec spec_;
   std::uint64_t stamp_;
-  std::map<NodeWeights, std::shared_ptr<Arena>> arenas_;
+  std::map<NodeWeights, std::shared_ptr<ProbeBuffer>> arenas_;
   std::vector<Slice> slices_;
   std::vector<Run> spoiled_;
 };

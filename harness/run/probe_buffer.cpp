@@ -1,4 +1,4 @@
-#include "microbench/support/arena.hpp"
+#include "harness/run/probe_buffer.hpp"
 
 #include <fmt/ranges.h>
 
@@ -13,7 +13,7 @@
 namespace numagauge::microbench {
 namespace {
 
-std::optional<std::string> refusal_of(const Machine& machine, const Site& site) {
+std::optional<std::string> refusal_of(const Machine& machine, const BufferSpec& site) {
   Demand demand;
   add_demand(demand, site.nodes, round_up(site.size, page_size(site.pages)));
   return MemoryBudget::of(machine).refusal(demand);
@@ -21,13 +21,13 @@ std::optional<std::string> refusal_of(const Machine& machine, const Site& site) 
 
 }  // namespace
 
-Demand Site::demand() const {
+Demand BufferSpec::demand() const {
   Demand demand;
   add_demand(demand, nodes, size);
   return demand;
 }
 
-Arena::Arena(const Machine& machine, const Site& site)
+ProbeBuffer::ProbeBuffer(const Machine& machine, const BufferSpec& site)
     : site_(site), buffer_(site.size, site.pages) {
   if (const auto refusal = refusal_of(machine, site))
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
@@ -40,21 +40,23 @@ Arena::Arena(const Machine& machine, const Site& site)
   hold(buffer_.bytes(), site.nodes);
 }
 
-std::shared_ptr<Arena> Arena::kept(Trial& trial, const Machine& machine, const std::string& use,
-                                   const Site& site, const std::function<void(Arena&)>& fill) {
+std::shared_ptr<ProbeBuffer> ProbeBuffer::kept(Trial& trial, const Machine& machine,
+                                               const std::string& use, const BufferSpec& site,
+                                               const std::function<void(ProbeBuffer&)>& fill) {
   const std::string key =
       fmt::format("{} {} {} {}", use, site.nodes, site.size, kPageKindNames(site.pages));
-  return trial.keep<Arena>(key, [&] {
+  return trial.keep<ProbeBuffer>(key, [&] {
     // The rivals' arenas are only kept to save time.
     if (refusal_of(machine, site)) trial.forget_kept();
-    auto arena = std::make_shared<Arena>(machine, site);
+    auto arena = std::make_shared<ProbeBuffer>(machine, site);
     fill(*arena);
     return arena;
   });
 }
 
-void Arena::in_pieces(std::span<std::byte> range,
-                      const std::function<void(std::span<std::byte>, Bytes offset)>& work) const {
+void ProbeBuffer::in_pieces(
+    std::span<std::byte> range,
+    const std::function<void(std::span<std::byte>, Bytes offset)>& work) const {
   constexpr Bytes kPiece = 16 * kMiB;
   std::atomic<Bytes> next{0};
   const auto take_pieces = [&] {
@@ -78,7 +80,7 @@ void Arena::in_pieces(std::span<std::byte> range,
   check_stop();
 }
 
-double Arena::huge_fraction() const {
+double ProbeBuffer::huge_fraction() const {
   if (!huge_fraction_) huge_fraction_ = buffer_.huge_fraction();
   return *huge_fraction_;
 }

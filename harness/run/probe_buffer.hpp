@@ -11,7 +11,7 @@
 
 namespace numagauge::microbench {
 
-struct Site {
+struct BufferSpec {
   NodeWeights nodes;
   Bytes size = 0;
   PageKind pages = PageKind::base;
@@ -22,13 +22,14 @@ struct Site {
 // Throws Invalid unless the pages are on these nodes. Returns the node that holds the most.
 int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
 
-class Arena {
+class ProbeBuffer {
  public:
   // The batch's arena for this use and site. `fill` gives a new one its content.
-  static std::shared_ptr<Arena> kept(Trial& trial, const Machine& machine, const std::string& use,
-                                     const Site& site, const std::function<void(Arena&)>& fill);
+  static std::shared_ptr<ProbeBuffer> kept(Trial& trial, const Machine& machine,
+                                           const std::string& use, const BufferSpec& site,
+                                           const std::function<void(ProbeBuffer&)>& fill);
   // Throws Skipped if it does not fit just now.
-  Arena(const Machine& machine, const Site& site);
+  ProbeBuffer(const Machine& machine, const BufferSpec& site);
 
   std::span<std::byte> bytes() const { return buffer_.bytes().first(site_.size); }
   // Calls `work` on pieces of a range of the arena, with each one's offset. A large range is shared
@@ -44,7 +45,7 @@ class Arena {
   std::uint64_t position = 0;
 
  private:
-  Site site_;
+  BufferSpec site_;
   Buffer buffer_;
   std::vector<int> near_cpus_;
   mutable std::optional<double> huge_fraction_;
