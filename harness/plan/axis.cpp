@@ -46,6 +46,11 @@ std::size_t Point::index_of(const Flag& axis) const {
   return index;
 }
 
+const std::any& Point::value_of(const Flag& axis) const {
+  if (!has(axis)) throw Error("the case '{}' has no axis '{}'; report a bug", name(), axis.name);
+  return values_[index_of(axis)];
+}
+
 void Point::set(const Flag& axis, std::string text, std::any value) {
   const std::size_t index = index_of(axis);
   if (index == values_.size()) {
@@ -59,6 +64,15 @@ void Point::set(const Flag& axis, std::string text, std::any value) {
 std::string Point::name() const {
   std::vector<std::string> pairs;
   for (const auto& [axis, value] : coordinates_) pairs.push_back(fmt::format("{}={}", axis, value));
+  return join(pairs, "/");
+}
+
+std::string Point::name_by(const std::vector<const Flag*>& axes) const {
+  std::vector<std::string> pairs;
+  for (const Flag* axis : axes) {
+    if (has(*axis))
+      pairs.push_back(fmt::format("{}={}", axis->name, coordinates_[index_of(*axis)].second));
+  }
   return join(pairs, "/");
 }
 

@@ -12,6 +12,7 @@
 namespace numagauge {
 
 struct Flag {
+  // A comma list, one value that may hold commas, or a switch without a value.
   enum class Form { list, single, toggle };
 
   std::string name;
@@ -24,10 +25,6 @@ template <typename T>
 struct Axis : Flag {
   std::function<T(std::string_view, const Mapping&)> parse;  // throws InputError
   std::function<std::string(const T&)> show;
-
-  std::pair<std::string, std::string> operator()(const T& value) const {
-    return {name, show(value)};
-  }
 };
 
 template <typename Enum>
@@ -59,9 +56,10 @@ Axis<std::string> label_axis(const std::string& name);
 // One value of each of some axes.
 class Point {
  public:
+  // Throws Error, with the axis's name, if the point lacks it.
   template <typename T>
   const T& operator[](const Axis<T>& axis) const {
-    return std::any_cast<const T&>(values_[index_of(axis)]);
+    return std::any_cast<const T&>(value_of(axis));
   }
   bool has(const Flag& axis) const { return index_of(axis) < values_.size(); }
 
@@ -76,9 +74,12 @@ class Point {
   const Coordinates& coordinates() const { return coordinates_; }
   // "kernel=simd/fetch=direct"
   std::string name() const;
+  // The same for those of these axes that the point has.
+  std::string name_by(const std::vector<const Flag*>& axes) const;
 
  private:
   std::size_t index_of(const Flag& axis) const;
+  const std::any& value_of(const Flag& axis) const;
   void set(const Flag& axis, std::string text, std::any value);
 
   Coordinates coordinates_;
@@ -111,6 +112,7 @@ class Sweep {
     return product;
   }
 
+  std::size_t size() const { return points_.size(); }
   auto begin() const { return points_.begin(); }
   auto end() const { return points_.end(); }
 
