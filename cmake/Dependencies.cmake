@@ -72,7 +72,7 @@ endfunction()
 
 option(NUMAGAUGE_OPENCL "Build device-interference if OpenCL is found" ON)
 if(NUMAGAUGE_OPENCL)
-  find_plain_library(OpenCL CL/cl.h)
+  find_plain_library(OpenCL CL/opencl.hpp)
 endif()
 feature(NUMAGAUGE_OPENCL external::OpenCL device-interference ocl-icd-opencl-dev)
 
