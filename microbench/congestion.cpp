@@ -1,14 +1,25 @@
 // The thesis's section 5.2: clusters fetch from banks in a pattern, first each alone and then all
 // at once. What is lost between the two is congestion, in the interconnect or at the controller.
+//
+// Why this is sound: both phases use the same threads, buffers and transfers, and follow each other
+// within one repetition, so drift in the machine cancels in their ratio. What one phase has read
+// is evicted before the next, which also starts beyond it, so neither is served from the caches.
 #include <cstring>
 
 #include "microbench/support/probe.hpp"
+#include "microbench/support/scratchpads.hpp"
 #include "microbench/support/traffic.hpp"
 #include "placement/work/partition.hpp"
 #include "topology/patterns.hpp"
 
 namespace numagauge::microbench::congestion {
 namespace {
+
+constexpr double kBudgetSeconds = 15;
+// Each cluster alone gets one window, and the main figure, all together, this many.
+constexpr int kWindowsTogether = 2;
+// Transfers are taken together up to this, so that reading the clock does not show.
+constexpr Bytes kLeastStep = 64 * kKiB;
 
 enum class Cores { one, all };
 const Axis<Pattern> kPattern =
@@ -19,111 +30,142 @@ const Axis<int> kCompute =
     integer_axis("compute", "nanoseconds of work between two transfers (0)", 0, 1'000'000);
 
 struct Setup {
-  const Mapping& mapping;
   Seating seats;
-  TrafficSpec spec;
+  TrafficSpec traffic;
   Bytes transfer;
   double compute_seconds;
   double window;
 };
 
-Load fetcher(const Setup& setup, Slice& slice, const Buffer& pad) {
-  return {[&setup, &slice, &pad] {
-    Bytes moved = 0;
-    do {
-      const Run run = slice.next(setup.transfer);
-      std::memcpy(pad.data(), run.arrays[0], run.bytes);
-      check_transfer(pad.data(), run);
-      if (setup.compute_seconds > 0) {
-        for (const Stopwatch watch; watch.seconds() < setup.compute_seconds;) {
-        }
-      }
-      moved += run.bytes;
-    } while (moved < 64 * kKiB && setup.compute_seconds == 0);
-    return moved;
-  }};
+Bytes fetch(Slice& slice, Bytes length, std::byte* scratchpad) {
+  const Run run = slice.next(length);
+  std::memcpy(scratchpad, run.arrays[0], run.bytes);
+  check_transfer(scratchpad, run);
+  return run.bytes;
 }
 
-void run_pattern(const Setup& setup, Trial& trial) {
-  Team team(setup.mapping, setup.seats, Runtime::pthreads);
-  Traffic traffic(trial, setup.mapping.machine(), setup.spec);
-  const std::vector<Buffer> pads = make_scratchpads(setup.mapping, setup.seats, setup.transfer);
-  const std::vector<Part> parts = empty_parts(setup.seats);
-
-  // Alone, a cluster has its bank's whole buffer: its own share might fit a cache that it shares.
-  double alone = 0;
-  for (const Part& part : parts) {
-    std::vector<Slice> slices(part.threads.size());
-    std::vector<Load> loads(team.size());
-    for (std::size_t member = 0, thread = part.threads.begin; member < slices.size();
-         ++member, ++thread) {
-      slices[member] = traffic.slice(thread, member, slices.size());
-      loads[thread] = fetcher(setup, slices[member], pads[thread]);
-    }
-    if (!setup.spec.bypass_caches) stream_for(team, loads, setup.window);
-    alone += stream_for(team, loads, setup.window).gigabytes_per_second();
+void compute_for(double seconds) {
+  const Stopwatch watch;
+  while (watch.seconds() < seconds) {
   }
-
-  std::vector<Load> loads;
-  for (int thread = 0; thread < team.size(); ++thread)
-    loads.push_back(fetcher(setup, traffic.own_slice(thread), pads[thread]));
-  if (!setup.spec.bypass_caches) stream_for(team, loads, setup.window);
-  double together = 0;
-  trial.timed(team, [&] {
-    together = stream_for(team, loads, trial.window(2 * setup.window)).gigabytes_per_second();
-    return 1;
-  });
-  trial.report(metric::kBandwidth, together);
-  trial.report(metric::kUncongestedBandwidth, alone);
-  trial.report(metric::kSlowdown, alone / together);
-  const std::vector<int> found = traffic.finish();
-  for (const Part& part : parts)
-    trial.report(metric::kPageNodeCluster, part.cluster, found[part.threads.begin]);
 }
 
-std::string where_it_stays(const Mapping& mapping, Pattern pattern, const std::vector<int>& banks) {
+Load fetcher(const Setup& setup, Slice& slice, std::byte* scratchpad) {
+  const auto step = [&setup, &slice, scratchpad] {
+    Bytes moved = fetch(slice, setup.transfer, scratchpad);
+    if (setup.compute_seconds > 0) {
+      compute_for(setup.compute_seconds);
+      return moved;
+    }
+    while (moved < kLeastStep) moved += fetch(slice, setup.transfer, scratchpad);
+    return moved;
+  };
+  return {step};
+}
+
+// Alone, a cluster has its bank's whole buffer: its own share might fit a cache that it shares.
+double gigabytes_per_second_alone(const Setup& setup, const Part& cluster, Team& team,
+                                  Traffic& traffic, const Scratchpads& scratchpads) {
+  const std::size_t members = cluster.threads.size();
+  std::vector<Slice> slices(team.size());
+  std::vector<Load> loads(team.size());
+  for (std::size_t member = 0; member < members; ++member) {
+    const std::size_t thread = cluster.threads.begin + member;
+    slices[thread] = traffic.share_of_buffer(thread, member, members);
+    loads[thread] = fetcher(setup, slices[thread], scratchpads.of(thread));
+  }
+  traffic.warm_up(team, loads);
+  const Flow flow = stream_for(team, loads, setup.window);
+  traffic.leave_behind(team, slices);
+  return flow.gigabytes_per_second();
+}
+
+void measure(Trial& trial, const Setup& setup) {
+  Traffic traffic(trial, setup.traffic);
+  const Scratchpads scratchpads(trial.mapping(), setup.seats, setup.transfer);
+  const std::vector<Part> clusters = empty_parts(setup.seats);
+  std::vector<Load> loads;
+  for (std::size_t thread = 0; thread < setup.seats.size(); ++thread)
+    loads.push_back(fetcher(setup, traffic.own_slice(thread), scratchpads.of(thread)));
+
+  double sum_alone = 0;
+  Flow together;
+  trial.measure({
+      .threads = setup.seats,
+      .warm_up =
+          [&](Team& team) {
+            for (const Part& cluster : clusters)
+              sum_alone += gigabytes_per_second_alone(setup, cluster, team, traffic, scratchpads);
+            traffic.warm_up(team, loads);
+          },
+      .body =
+          [&](Team& team) {
+            together = stream_for(team, loads, trial.window(kWindowsTogether * setup.window));
+          },
+      .verify = [&](Team& team) { traffic.finish(team); },
+  });
+  trial.report(metric::kBandwidth, together.gigabytes_per_second());
+  trial.report(metric::kUncongestedBandwidth, sum_alone);
+  trial.report(metric::kSlowdown, sum_alone / together.gigabytes_per_second());
+  const std::vector<int> nodes = traffic.page_nodes();
+  for (const Part& part : clusters)
+    trial.report(metric::kPageNodeCluster, part.cluster, nodes[part.threads.begin]);
+}
+
+// Where clusters share a node, a pattern that is meant to be remote may not be.
+std::string note_on_staying(const Mapping& mapping, Pattern pattern,
+                            const std::vector<int>& banks) {
   int at_home = 0;
-  for (int cluster = 0; cluster < std::ssize(banks); ++cluster)
-    at_home += mapping.node_of_bank(banks[cluster]) == mapping.node_of_cluster(cluster) ? 1 : 0;
+  for (const int cluster : ids_below(mapping.clusters())) {
+    if (mapping.node_of_bank(banks[cluster]) == mapping.node_of_cluster(cluster)) ++at_home;
+  }
   if (pattern == Pattern::nearest || at_home == 0) return "";
   if (at_home == mapping.clusters()) return "stays on its node";
   return pattern == Pattern::same_bank ? "" : "partly stays on its node";
 }
 
-void plan_congestion(Request& request, Plan& plan) {
+void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
-  const auto seats_of = [&](Cores cores) {
-    return cores == Cores::all ? mapping.seat_all() : mapping.seat(mapping.clusters());
-  };
   const Sweep sweep = Sweep()
                           .over(kPages, probe.pages())
                           .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all())))
-                          .over(kTransfer, request.values(kTransfer, {kThesisTransfer}))
+                          .over(kTransfer, request.values(kTransfer, {kUsualTransfer}))
                           .over(kCompute, request.values(kCompute, {0}))
                           .over(kCores, request.values(kCores, {Cores::one, Cores::all}))
                           .over(kPattern, request.values(kPattern, every(kPatternNames)));
-  const double window =
-      probe.window(std::distance(sweep.begin(), sweep.end()) * (mapping.clusters() + 2), 15);
-  plan.section(
-      {.also = {metric::kSlowdown, metric::kNumaFactor}, .x = "pattern", .series = "cores"});
+  const int windows = mapping.clusters() + kWindowsTogether;
+  const double window = probe.window(sweep.size() * windows, kBudgetSeconds);
+
+  plan.section({.also = {metric::kSlowdown, metric::kNumaFactor},
+                .x = kPattern.name,
+                .series = kCores.name});
   for (const Point& point : sweep) {
-    const Seating seats = seats_of(point[kCores]);
+    const Seating seats =
+        point[kCores] == Cores::all ? mapping.seat_all() : mapping.seat(mapping.clusters());
     const std::vector<int> banks = pattern_banks(mapping, point[kPattern]);
     if (banks.empty()) {
-      probe.add(point, seats, {{kNowhere, point[kSize]}}, 0)
-          .skip_if(fmt::format("{}, or try the patterns with --layout 16-srp", kNeedsSecondNode));
+      Case& added = probe.add(point, seats, {{kNowhere, point[kSize]}}, 0);
+      added.skip_if(fmt::format("{}, or try the patterns with --layout 16-srp", kNeedsSecondNode));
       continue;
     }
-    const TrafficSpec spec{Operation::read, nodes_by_cluster(seats, mapping, banks), point[kSize],
-                           point[kPages], !is_cache_resident(point[kSize], probe.machine, seats)};
-    Case& one = probe.add(point, seats, spec.demand(), window * (mapping.clusters() + 2));
-    one.batch = one["pages"] + one["size"];
-    one.facts.note = where_it_stays(mapping, point[kPattern], banks);
-    one.ratios = {{metric::kNumaFactor, metric::kBandwidth,
-                   point.with(kPattern, Pattern::nearest).name(), true}};
-    one.run = [setup = Setup{mapping, seats, spec, point[kTransfer], point[kCompute] * 1e-9,
-                             window}](Trial& trial) { run_pattern(setup, trial); };
+    const Setup setup{
+        .seats = seats,
+        .traffic = {.nodes = nodes_by_cluster(seats, mapping, banks),
+                    .size = point[kSize],
+                    .pages = point[kPages],
+                    .bypass_caches = !is_cache_resident(point[kSize], probe.machine, seats)},
+        .transfer = point[kTransfer],
+        .compute_seconds = point[kCompute] * 1e-9,
+        .window = window};
+    Case& added = probe.add(point, seats, setup.traffic.demand(), window * windows);
+    added.batch = point.name_by({&kPages, &kSize});
+    added.facts.note = note_on_staying(mapping, point[kPattern], banks);
+    added.ratios = {{.name = metric::kNumaFactor,
+                     .metric = metric::kBandwidth,
+                     .reference = point.with(kPattern, Pattern::nearest).name(),
+                     .inverse = true}};
+    added.run = [setup](Trial& trial) { measure(trial, setup); };
   }
   probe.finish();
 }
@@ -134,7 +176,7 @@ const Registration kRegistration(
      .metric = metric::kBandwidth,
      .order = 40,
      .flags = {&kPattern, &kCores, &kCompute, &kTransfer, &kSize, &kPages},
-     .plan = plan_congestion});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::congestion

@@ -1,19 +1,35 @@
-// Two cores pass a cache line back and forth; half of a round trip is one transfer.
+// Core-to-core latency: the time for a cache line to pass from one core to another.
+//
+// Why this is sound: two pinned cores answer each other through one line, so each transfer waits
+// for the last, and half of a round trip is one transfer. A line's home in the coherence directory
+// depends on its address, so many lines take turns.
+#include <set>
+
 #include "base/random.hpp"
-#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/ping_pong.hpp"
 #include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench::core_to_core {
 namespace {
 
+constexpr Bytes kUsualSize = 16 * kKiB;
+// Pairs grow with the square of the cores: 1,024 would take hours, and a journal of gigabytes.
+constexpr std::size_t kMostCores = 256;
+// A brief preset takes this many pairs of each class of distance, for this long.
+constexpr std::size_t kSampledPairs = 3;
+constexpr double kSampledWindow = 0.01;
+constexpr double kBudgetSeconds = 5;
+// A transfer is so short that a part of the usual window holds thousands.
+constexpr double kWindowShare = 0.25;
+
 Axis<int> cpu_axis(const std::string& name, const std::string& help, AxisRole role) {
   Axis<int> axis = integer_axis(name, help, 0, INT16_MAX, role);
-  axis.parse = [number = axis.parse](std::string_view text, const Mapping& mapping) {
-    const int cpu = number(text, mapping);
-    if (!mapping.machine().has_cpu(cpu))
+  axis.parse = [parse_number = axis.parse](std::string_view text, const Mapping& mapping) {
+    const int cpu = parse_number(text, mapping);
+    if (!mapping.machine().has_cpu(cpu)) {
       throw InputError("this process may not use CPU {}; choose from {}", cpu,
                        format_ids(mapping.machine().cpu_ids()));
+    }
     return cpu;
   };
   return axis;
@@ -23,91 +39,124 @@ const Axis<int> kFrom = cpu_axis("from", "the CPUs on one side of a pair", AxisR
 const Axis<int> kTo = cpu_axis("to", "the CPUs on the other side", AxisRole::column);
 const Axis<std::string> kDistance = label_axis("distance");
 
-std::string class_of(const Machine& machine, int from, int to) {
-  const Cpu& a = machine.cpu(from);
-  const Cpu& b = machine.cpu(to);
-  if (a.core == b.core) return "same core";
-  if (a.domain == b.domain && a.package == b.package)
-    return a.last_cache == b.last_cache && a.last_cache >= 0 ? "same cache" : "same node";
-  return fmt::format("{} socket, {}", a.package == b.package ? "same" : "other",
-                     machine.domain_of(from).distance.at(machine.domain_of(to).nearest));
-}
+struct CpuPair {
+  int from;
+  int to;
+};
 
-void run_pair(Trial& trial, const Mapping& mapping, const Seating& seats, Bytes size,
-              double window) {
-  Team team(mapping, seats, Runtime::pthreads);
-  const ProbeBuffer arena(mapping.machine(),
-                          {{{mapping.machine().domain_of(seats[0].cpu).nearest, 1}}, size});
-  arena.check();
-  trial.timed(team, [&] {
-    trial.report(metric::kLatency, line_transfer_ns(team, arena.bytes(), trial.window(window)));
-    return 1;
+void measure(Trial& trial, const Seating& seats, const BufferSpec& buffer, double window) {
+  const ProbeBuffer& lines = trial.allocate(buffer);
+  double latency_ns = 0;
+  trial.measure({
+      .threads = seats,
+      .body =
+          [&](Team& team) {
+            latency_ns = line_transfer_ns(team, lines.bytes(), trial.window(window));
+          },
   });
-  trial.report(metric::kPageNode, arena.check());
+  trial.report(metric::kLatency, latency_ns);
 }
 
-// Pairs grow with the square of the cores: 1,024 would take hours, and a journal of gigabytes.
-void thin_out(std::vector<int>& cpus, Plan& plan) {
-  constexpr std::size_t kMostCores = 256;
+Distance distance_of(const Machine& machine, CpuPair pair) {
+  const Cpu& from = machine.cpu(pair.from);
+  const Cpu& to = machine.cpu(pair.to);
+  if (from.core == to.core) return {Distance::Span::same_core};
+  if (from.package != to.package) return {Distance::Span::other_socket};
+  if (from.domain != to.domain) return {Distance::Span::same_socket};
+  const bool share_cache = from.last_cache == to.last_cache && from.last_cache >= 0;
+  return {share_cache ? Distance::Span::same_cache : Distance::Span::same_node};
+}
+
+// Between nodes, the firmware's distance tells further classes apart: "other socket, 21".
+std::string class_of(const Machine& machine, CpuPair pair) {
+  const Distance distance = distance_of(machine, pair);
+  const bool between_nodes =
+      distance.span == Distance::Span::same_socket || distance.span == Distance::Span::other_socket;
+  if (!between_nodes) return distance.text();
+  const int far_node = machine.domain_of(pair.to).nearest;
+  return fmt::format("{}, {}", distance.text(), machine.domain_of(pair.from).distance.at(far_node));
+}
+
+std::vector<int> distinct_cpus(const Seating& seats) {
+  const std::vector<int> cpus = cpus_of(seats);
+  const std::set<int> distinct(cpus.begin(), cpus.end());
+  return {distinct.begin(), distinct.end()};
+}
+
+std::vector<int> thinned(const std::vector<int>& cpus, Probe& probe) {
   const std::size_t step = divide_up(cpus.size(), kMostCores);
-  if (step == 1) return;
-  std::size_t index = 0;
-  std::erase_if(cpus, [&](int /*cpu*/) { return index++ % step != 0; });
-  plan.note(fmt::format("the matrix has one core in {}; --from and --to name others", step));
+  if (step == 1) return cpus;
+  probe.plan.note(fmt::format("the matrix has one core in {}; --from and --to name others", step));
+  std::vector<int> kept;
+  for (std::size_t index = 0; index < cpus.size(); index += step) kept.push_back(cpus[index]);
+  return kept;
 }
 
-void plan_core_to_core(Request& request, Plan& plan) {
-  Probe probe(request, plan);
-  const Machine& machine = probe.machine;
-  const bool sampled = probe.quick() && !request.given(kFrom) && !request.given(kTo);
-  const std::vector<int> in_layout =
-      cpus_of(sampled ? request.mapping.seat_order(Binding::close) : request.mapping.seat_all());
-  const std::set<int> distinct(in_layout.begin(), in_layout.end());
-  std::vector<int> cpus(distinct.begin(), distinct.end());
-  if (!sampled && !request.given(kFrom) && !request.given(kTo)) thin_out(cpus, plan);
-  const std::vector<int> sources = request.values(kFrom, cpus);
-  const std::vector<int> targets = request.values(kTo, cpus);
-
-  // A round trip has no direction, so each pair is measured once.
-  std::map<std::string, std::vector<std::pair<int, int>>> classes;
-  std::size_t count = 0;
+// A round trip has no direction, so within one list each pair is measured once.
+std::vector<CpuPair> pairs_of(const std::vector<int>& sources, const std::vector<int>& targets) {
+  const bool one_list = sources == targets;
+  std::vector<CpuPair> pairs;
   for (const int from : sources) {
     for (const int to : targets) {
-      if (from == to || (from > to && sources == targets)) continue;
-      classes[sampled ? class_of(machine, from, to) : ""].emplace_back(from, to);
-      ++count;
+      if (from != to && !(one_list && from > to)) pairs.push_back({from, to});
     }
   }
-  plan.section(sampled ? Section{.title = "a sample of each class of distance",
-                                 .x = "distance",
-                                 .series = "from"}
-                       : Section{.title = "every pair of CPUs"});
-  const std::vector<Bytes> sizes = request.values(kSize, {16 * kKiB});
-  if (count == 0)
-    probe.add(Point().with(kFrom, cpus.front()), probe.one_core(0), {}, 0)
-        .skip_if("it needs two different CPUs; widen the affinity mask");
-  if (!sampled) check_case_count(count * sizes.size());
+  return pairs;
+}
+
+void add_pair(Probe& probe, const Point& start, CpuPair pair, double window) {
+  const Seating seats{{pair.from, 0, false}, {pair.to, 0, false}};
+  const Sweep sweep = Sweep(start.with(kFrom, pair.from).with(kTo, pair.to))
+                          .over(kSize, probe.request.values(kSize, {kUsualSize}));
+  for (const Point& point : sweep) {
+    const BufferSpec buffer{on_node(probe.machine.domain_of(pair.from).nearest), point[kSize]};
+    Case& added = probe.add(point, seats, buffer.demand(), window);
+    added.facts.distance = distance_of(probe.machine, pair);
+    added.run = [=](Trial& trial) { measure(trial, seats, buffer, window); };
+  }
+}
+
+void plan_sample(Probe& probe) {
+  probe.plan.section(
+      {.title = "a sample of each class of distance", .x = kDistance.name, .series = kFrom.name});
+  const std::vector<int> cpus = distinct_cpus(probe.mapping.seat_order(Binding::close));
+  std::map<std::string, std::vector<CpuPair>> classes;
+  for (const CpuPair pair : pairs_of(cpus, cpus))
+    classes[class_of(probe.machine, pair)].push_back(pair);
   Random random(1);
-  for (auto& [distance, pairs] : classes) {
-    if (sampled) {
-      random.shuffle(pairs);
-      pairs.resize(std::min<std::size_t>(pairs.size(), 3));
-    }
-    const double window = sampled ? 0.01 : probe.window(count, 5) / 4;
-    for (const auto& [from, to] : pairs) {
-      const Seating seats{{from, 0, false}, {to, 0, false}};
-      for (const Point& point : Sweep((sampled ? Point().with(kDistance, distance) : Point())
-                                          .with(kFrom, from)
-                                          .with(kTo, to))
-                                    .over(kSize, sizes)) {
-        Case& one =
-            probe.add(point, seats, {{machine.domain_of(from).nearest, point[kSize]}}, window);
-        one.facts.distance = Distance::parse(split(class_of(machine, from, to), ',').front());
-        one.run = [&mapping = request.mapping, seats, window, size = point[kSize]](Trial& trial) {
-          run_pair(trial, mapping, seats, size, window);
-        };
-      }
-    }
+  for (auto& [name, pairs] : classes) {
+    random.shuffle(pairs);
+    pairs.resize(std::min(pairs.size(), kSampledPairs));
+    for (const CpuPair pair : pairs)
+      add_pair(probe, Point().with(kDistance, name), pair, kSampledWindow);
+  }
+}
+
+void plan_matrix(Probe& probe, bool cpus_given) {
+  probe.plan.section({.title = "every pair of CPUs"});
+  std::vector<int> cpus = distinct_cpus(probe.mapping.seat_all());
+  if (!cpus_given) cpus = thinned(cpus, probe);
+  const std::vector<CpuPair> pairs =
+      pairs_of(probe.request.values(kFrom, cpus), probe.request.values(kTo, cpus));
+  check_case_count(pairs.size() * probe.request.values(kSize, {kUsualSize}).size());
+  const double window = kWindowShare * probe.window(pairs.size(), kBudgetSeconds);
+  for (const CpuPair pair : pairs) add_pair(probe, Point(), pair, window);
+}
+
+void plan_cases(Request& request, Plan& plan) {
+  Probe probe(request, plan);
+  const bool cpus_given = request.given(kFrom) || request.given(kTo);
+  if (probe.brief() && !cpus_given) {
+    plan_sample(probe);
+  } else {
+    plan_matrix(probe, cpus_given);
+  }
+  if (plan.cases.empty()) {
+    // --size is ours even where there is no pair to use it.
+    request.values(kSize);
+    const int only_cpu = distinct_cpus(probe.mapping.seat_all()).front();
+    Case& added = probe.add(Point().with(kFrom, only_cpu), probe.one_core(0), {}, 0);
+    added.skip_if("it needs two different CPUs; widen the affinity mask");
   }
   probe.finish();
 }
@@ -118,7 +167,7 @@ const Registration kRegistration(
      .metric = metric::kLatency,
      .order = 70,
      .flags = {&kFrom, &kTo, &kSize},
-     .plan = plan_core_to_core});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::core_to_core

@@ -1,14 +1,63 @@
-// Latency against the size of the working set, and the thesis's figure 5.3: the cost of a load
-// relative to the scratchpad's, by the share of loads that miss.
-#include "microbench/support/chain.hpp"
+// The memory hierarchy: latency against the size of the working set, and the thesis's figure 5.3,
+// the cost of a load relative to the scratchpad's by the share of loads that miss.
+//
+// Why this is sound: the chase of `latency` is warmed until the caches hold what they would in a
+// long run, so each plateau of the curve is one level. For a miss rate, a chase in a
+// scratchpad-sized set and one in memory take turns as a single dependent chain, so their loads
+// cannot overlap either.
+#include <algorithm>
+
+#include "microbench/support/chase.hpp"
 #include "microbench/support/probe.hpp"
 
 namespace numagauge::microbench::hierarchy {
 namespace {
 
+constexpr double kBudgetSeconds = 4;
+
 const Axis<int> kMissRate = integer_axis(
     "miss-rate", "percent of loads that go to memory; the others go to a scratchpad-sized set", 0,
     100);
+
+void measure_size(Trial& trial, const Seating& core, const BufferSpec& buffer, double window) {
+  Chase chase(trial, buffer);
+  Latency latency;
+  trial.measure({
+      .threads = core,
+      .warm_up = [&](Team&) { chase.warm_up(); },
+      .body = [&](Team&) { latency = chase.sample(trial.window(window)); },
+      .verify = [&](Team&) { chase.verify(); },
+  });
+  trial.report(metric::kLatency, latency.mean_ns);
+}
+
+void measure_miss_rate(Trial& trial, const Seating& core, const BufferSpec& memory,
+                       const BufferSpec& scratchpad, int miss_percent, double window) {
+  Chase misses(trial, memory);
+  Chase hits(trial, scratchpad);
+  double hit_ns = 0;
+  double mixed_ns = 0;
+  trial.measure({
+      .threads = core,
+      .warm_up =
+          [&](Team&) {
+            misses.warm_up();
+            hits.warm_up();
+            hit_ns = misses.sample_mixed_ns(hits, 0, window / 4);
+          },
+      .body =
+          [&](Team&) {
+            mixed_ns = misses.sample_mixed_ns(hits, miss_percent, trial.window(window));
+          },
+      .verify =
+          [&](Team&) {
+            misses.verify();
+            hits.verify();
+          },
+  });
+  trial.report(metric::kLatency, mixed_ns);
+  trial.report(metric::kRelativeCost, mixed_ns / hit_ns);
+}
 
 std::string smallest_cache_for(Bytes size, const Machine& machine, int cpu) {
   for (const Cache& cache : machine.caches) {
@@ -18,60 +67,51 @@ std::string smallest_cache_for(Bytes size, const Machine& machine, int cpu) {
   return "cache";
 }
 
-void plan_hierarchy(Request& request, Plan& plan) {
+void plan_sizes(Probe& probe, const Sweep& sweep, double window) {
+  probe.plan.section({.title = "by working set", .x = kSize.name, .reading = Reading::levels});
+  for (const Point& point : sweep) {
+    const Seating core = probe.one_core(point[kCluster]);
+    const BufferSpec buffer = probe.buffer_at(point);
+    const double warming = warming_seconds(buffer.size, probe.machine, core);
+    Case& added = probe.add(point, core, buffer.demand(), window + warming);
+    added.facts.fits_cache = smallest_cache_for(buffer.size, probe.machine, core.front().cpu);
+    added.run = [=](Trial& trial) { measure_size(trial, core, buffer, window); };
+  }
+}
+
+void plan_miss_rates(Probe& probe, const Sweep& paths, double window) {
+  probe.plan.section({.title = "by miss rate",
+                      .metric = metric::kRelativeCost,
+                      .also = {metric::kLatency},
+                      .x = kMissRate.name});
+  const std::vector<int> rates = probe.request.values(kMissRate, {0, 10, 25, 50, 75, 100});
+  for (const Point& point : paths.over(kMissRate, rates)) {
+    const Seating core = probe.one_core(point[kCluster]);
+    const BufferSpec memory = probe.buffer_at(point);
+    const BufferSpec scratchpad{probe.on_bank(probe.mapping.bank_of(point[kCluster])),
+                                probe.mapping.layout().scratchpad, point[kPages]};
+    Case& added = probe.add(point, core, memory.demand(), 2 * window);
+    added.run = [=](Trial& trial) {
+      measure_miss_rate(trial, core, memory, scratchpad, point[kMissRate], window);
+    };
+  }
+}
+
+void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
-  const Mapping& mapping = request.mapping;
   const Sweep paths = probe.own_paths(Sweep().over(kPages, probe.pages()));
-  // One size is the largest of the curve, as it is the whole working set; a list is the curve.
-  std::vector<Bytes> sizes = probe.sizes(memory_sized(probe.machine, probe.one_core(0)));
+  // A list of sizes is the curve. A single size is the whole working set, and so the curve's end.
+  std::vector<Bytes> sizes = probe.sizes_for_one_core();
   const Bytes largest = *std::max_element(sizes.begin(), sizes.end());
-  if (const auto refusal =
-          request.room.refusal(probe.buffer_at(paths.begin()->with(kSize, largest)).demand())) {
+  if (sizes.size() == 1) sizes = sizes_up_to(largest, SizeSteps::half_octaves);
+  const BufferSpec largest_buffer = probe.buffer_at(paths.begin()->with(kSize, largest));
+  if (const auto refusal = request.room.refusal(largest_buffer.demand())) {
     throw InputError("--size {} does not fit its bank: {}; choose a smaller size",
                      exact_size(largest), *refusal);
   }
-  if (sizes.size() == 1) sizes = sizes_up_to(largest, SizeSteps::half_octaves);
-  const double window = probe.window(sizes.size(), 4);
-
-  plan.section({.title = "by working set", .x = "size", .reading = Reading::levels});
-  for (const Point& point : paths.over(kSize, sizes)) {
-    const Seating core = probe.one_core(point[kCluster]);
-    const BufferSpec site = probe.buffer_at(point);
-    Case& one = probe.add(point, core, site.demand(),
-                          window + warming_seconds(site.size, probe.machine, core));
-    one.facts.fits_cache = smallest_cache_for(site.size, probe.machine, core.front().cpu);
-    one.run = [&mapping, core, site, window](Trial& trial) {
-      Chase chase(trial, mapping.machine(), site);
-      chase_on(trial, mapping, core, chase,
-               [&] { trial.report(metric::kLatency, chase.sample(trial.window(window)).mean_ns); });
-    };
-  }
-
-  plan.section({.title = "by miss rate",
-                .metric = metric::kRelativeCost,
-                .also = {metric::kLatency},
-                .x = "miss-rate"});
-  for (const Point& point :
-       paths.over(kSize, {largest})
-           .over(kMissRate, request.values(kMissRate, {0, 10, 25, 50, 75, 100}))) {
-    const Seating core = probe.one_core(point[kCluster]);
-    const BufferSpec site = probe.buffer_at(point);
-    const BufferSpec pad{{{mapping.node_of_cluster(point[kCluster]), 1}},
-                         mapping.layout().scratchpad,
-                         point[kPages]};
-    probe.add(point, core, site.demand(), 2 * window).run =
-        [&mapping, core, site, pad, window, rate = point[kMissRate]](Trial& trial) {
-          Chase cold(trial, mapping.machine(), site);
-          Chase hot(trial, mapping.machine(), pad);
-          chase_on(trial, mapping, core, cold, [&] {
-            hot.warm(pad.size);
-            const double in_pad = cold.sample_mixed_ns(hot, 0, window / 4);
-            const double mixed = cold.sample_mixed_ns(hot, rate, trial.window(window));
-            trial.report(metric::kLatency, mixed);
-            trial.report(metric::kRelativeCost, mixed / in_pad);
-          });
-        };
-  }
+  const double window = probe.window(sizes.size(), kBudgetSeconds);
+  plan_sizes(probe, paths.over(kSize, sizes), window);
+  plan_miss_rates(probe, paths.over(kSize, {largest}), window);
 }
 
 const Registration kRegistration(
@@ -80,7 +120,7 @@ const Registration kRegistration(
      .metric = metric::kLatency,
      .order = 20,
      .flags = {&kCluster, &kBank, &kSize, &kMissRate, &kPages},
-     .plan = plan_hierarchy});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::hierarchy

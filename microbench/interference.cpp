@@ -1,27 +1,57 @@
 // The interference paper's cases A1 to A4: what other cores' traffic does to one core's latency.
-// Each repetition measures the victim alone and then disturbed, and their ratio is the slowdown.
+//
+// Why this is sound: each repetition measures the victim alone and then disturbed, so drift in the
+// machine cancels in their ratio, the slowdown. The victim is timed only while every aggressor is
+// under way, and a case in which one stood idle is invalid.
+#include <sched.h>
+
+#include <algorithm>
+
 #include "microbench/support/aggressors.hpp"
 
 namespace numagauge::microbench::interference {
 namespace {
 
+constexpr double kBudgetSeconds = 10;
+// The curves by size have hundreds of points, and need no finer ones than this gives.
+constexpr double kLongestCurveWindow = 0.01;
+constexpr std::size_t kUsualNeighbourCases = 10;
+// A budget is granted millisecond by millisecond, and the part of one at either end of this window
+// is a few percent.
+constexpr double kBudgetWindow = 0.05;
+// The victim alone is timed for this part of a window.
+constexpr double kAloneShare = 0.5;
+
 enum class Scenario { a1, a2, a3, a4 };
+struct Roles {
+  Reads victim;
+  Reads aggressors;
+};
+const std::map<Scenario, Roles> kRoles{{Scenario::a1, {Reads::sequential, Reads::sequential}},
+                                       {Scenario::a2, {Reads::random, Reads::sequential}},
+                                       {Scenario::a3, {Reads::sequential, Reads::random}},
+                                       {Scenario::a4, {Reads::random, Reads::random}}};
+
 enum class Scope { sizes, neighbours, budget };
 const Names<Scenario> kScenarioNames{"scenario", {"A1", "A2", "A3", "A4"}};
 const Axis<Scenario> kScenario = choice_axis(
     "scenario",
     "the victim reads in order (A1, A3) or at random; aggressors copy (A1, A2) or read at random",
     kScenarioNames);
-const Axis<Scope> kScope =
-    choice_axis("scope", "by the victim's working set, by the aggressor's place, or by its budget",
-                Names<Scope>{"scope", {"sizes", "neighbours", "budget"}});
+const Axis<Scope> kScope = choice_axis(
+    axis_name::kScope, "by the victim's working set, by the aggressor's place, or by its budget",
+    Names<Scope>{"scope", {"sizes", "neighbours", "budget"}});
 const Axis<Neighbour> kNeighbour =
     choice_axis("neighbour", "where the aggressors run and allocate", kNeighbourNames);
+// A setting of presets, and no flag.
+const Axis<SizeSteps> kSizeSteps = choice_axis(
+    "size-steps", "", Names<SizeSteps>{"steps", {"half-octaves", "doubling", "quadrupling"}});
 
+// A bare number is in GB/s.
 double parse_budget(std::string_view text, const Mapping& /*mapping*/) {
   if (text.ends_with("/s")) text.remove_suffix(2);
-  const double rate =
-      to_number(text) ? to_number(text).value_or(0) : static_cast<double>(parse_size(text)) / 1e9;
+  const std::optional<double> number = to_number(text);
+  const double rate = number ? *number : static_cast<double>(parse_size(text)) / 1e9;
   if (rate < 0.01 || rate > 1e4)
     throw InputError("a budget is from 0.01 to 10000 GB/s; write it like 2 or 500MB/s");
   return rate;
@@ -32,51 +62,61 @@ const Axis<double> kBudget{
     parse_budget,
     [](double rate) { return fmt::format("{}", rate); }};
 
+// The first thread is the victim, and the others are aggressors.
 struct Setup {
-  const Mapping& mapping;
   Seating seats;
-  BufferSpec site;
-  Reads victim;
-  Reads aggressors;
+  Roles roles;
+  BufferSpec chain;
   TrafficSpec traffic;
-  double budget;  // bytes a second
+  double budget_bytes_per_second;
   double window;
 };
 
-void run_interference(const Setup& setup, Trial& trial) {
-  const Machine& machine = setup.mapping.machine();
-  Team team(setup.mapping, setup.seats, Runtime::pthreads);
-  Chase chase(trial, machine, setup.site, stride_of(setup.victim));
-  Traffic traffic(trial, machine, setup.traffic);
-  chase.arena().check();
-  const auto warm = [&] { chase.warm(machine.cache_reach({setup.seats.front().cpu})); };
-  double alone = 0;
-  if (team.size() > 1) {
-    warm();
-    alone = chase.sample(setup.window / 2).mean_ns;
-  }
-  const std::vector<Load> loads = aggressor_loads(traffic, setup.aggressors, setup.budget);
-  Latency latency;
-  Flow flow;
-  trial.timed(team, [&] {
-    flow = disturb(team, loads, warm, [&] { latency = chase.sample(trial.window(setup.window)); });
-    return 1;
-  });
-  trial.report(metric::kLatency, latency.mean_ns);
-  trial.report(metric::kLatencyP99, latency.p99_ns);
-  trial.report(metric::kPageNode, chase.arena().check());
-  if (team.size() == 1) return;
-  trial.report(metric::kSlowdown, latency.mean_ns / alone);
-  trial.report(metric::kAggressorBandwidth, flow.gigabytes_per_second());
-  if (setup.budget > 0)
-    trial.report(metric::kBudgetUsed,
-                 flow.gigabytes_per_second() * 1e9 / setup.budget / (team.size() - 1));
-  trial.report(metric::kAggressorPageNode, traffic.finish().back());
+void report_last_aggressor(Trial& trial, Team& team, const Traffic& traffic) {
+  trial.report(metric::kAggressorPageNode, traffic.page_nodes().back());
   team.run([&](int thread) {
-    if (thread + 1 != team.size()) return;
+    if (thread != team.size() - 1) return;
     trial.report(metric::kAggressorCpu, sched_getcpu());
     trial.report(metric::kAggressorCpuNode, current_node());
   });
+}
+
+void measure(Trial& trial, const Setup& setup) {
+  const auto aggressors = static_cast<double>(setup.seats.size() - 1);
+  Chase chase(trial, setup.chain, stride_of(setup.roles.victim));
+  Traffic traffic(trial, setup.traffic);
+  const std::vector<Load> loads =
+      aggressor_loads(traffic, setup.roles.aggressors, setup.budget_bytes_per_second);
+  Latency alone;
+  Latency disturbed;
+  Flow flow;
+  const Foreground victim{.settle = [&] { chase.warm_up(); },
+                          .measure = [&] { disturbed = chase.sample(trial.window(setup.window)); }};
+  trial.measure({
+      .threads = setup.seats,
+      .warm_up =
+          [&](Team&) {
+            if (aggressors == 0) return;
+            chase.warm_up();
+            alone = chase.sample(kAloneShare * setup.window);
+          },
+      .body = [&](Team& team) { flow = disturb(team, loads, victim); },
+      .verify =
+          [&](Team& team) {
+            chase.verify();
+            traffic.finish(team);
+            if (aggressors > 0) report_last_aggressor(trial, team, traffic);
+          },
+  });
+  trial.report(metric::kLatency, disturbed.mean_ns);
+  trial.report(metric::kLatencyP99, disturbed.p99_ns);
+  if (aggressors == 0) return;
+  trial.report(metric::kSlowdown, disturbed.mean_ns / alone.mean_ns);
+  trial.report(metric::kAggressorBandwidth, flow.gigabytes_per_second());
+  if (setup.budget_bytes_per_second > 0) {
+    const double allowed = aggressors * setup.budget_bytes_per_second / 1e9;
+    trial.report(metric::kBudgetUsed, flow.gigabytes_per_second() / allowed);
+  }
 }
 
 class Planner : Probe {
@@ -85,19 +125,17 @@ class Planner : Probe {
       : Probe(user_request, its_plan),
         victim_(one_core(0)),
         node_(mapping.node_of_cluster(0)),
-        sizes_(sizes(memory_sized(machine, victim_))),
+        sizes_(sizes_for_one_core()),
         largest_(*std::max_element(sizes_.begin(), sizes_.end())) {}
 
-  void plan_all() {
-    std::vector<Scope> scopes =
-        request.values(kScope, {Scope::sizes, Scope::neighbours, Scope::budget});
-    if (request.given(kBudget) && !request.given(kScope)) scopes = {Scope::budget};
-    if (const auto refusal = request.room.refusal({{node_, largest_}}))
+  void plan_cases() {
+    if (const auto refusal = request.room.refusal({{node_, largest_}})) {
       throw InputError("--size {} does not fit the victim's bank: {}; choose a smaller size",
                        exact_size(largest_), *refusal);
+    }
     if (largest_ > kLongestAscent)
       throw InputError("interference takes a --size of at most {}", exact_size(kLongestAscent));
-    for (const Scope scope : scopes) {
+    for (const Scope scope : scopes()) {
       const std::vector<Scenario> usual =
           scope == Scope::sizes ? every(kScenarioNames) : std::vector{Scenario::a2};
       const Sweep start = Sweep(Point().with(kScope, scope))
@@ -110,104 +148,104 @@ class Planner : Probe {
   }
 
  private:
+  std::vector<Scope> scopes() {
+    if (request.given(kBudget) && !request.given(kScope)) return {Scope::budget};
+    return request.values(kScope, {Scope::sizes, Scope::neighbours, Scope::budget});
+  }
+
   Neighbourhood place_at(const Point& point) const {
     const int cpu = victim_.front().cpu;
-    return point.has(kNeighbour) ? neighbours_of(machine, cpu, node_, point[kNeighbour])
-                                 : node_mates(machine, cpu, node_);
+    if (!point.has(kNeighbour)) return node_mates(machine, cpu, node_);
+    return neighbours_of(machine, cpu, node_, point[kNeighbour]);
   }
-  int room_at(const Point& point) const { return static_cast<int>(place_at(point).cpus.size()); }
 
-  void add_cases(const Sweep& sweep, double seconds) {
-    for (const Point& point : sweep) {
-      const Neighbourhood place = place_at(point);
-      const int count = point[kAggressors];
-      const auto number = static_cast<int>(point[kScenario]);
-      Setup setup{mapping,
-                  victim_,
-                  {{{node_, 1}}, point[kSize], point[kPages]},
-                  static_cast<Reads>(number % 2),
-                  static_cast<Reads>(number / 2),
-                  {},
-                  point.has(kBudget) ? point[kBudget] * 1e9 : 0,
-                  seconds};
-      if (count > room_at(point)) {
-        add(point, victim_, {}, 0)
-            .skip_if(place.cpus.empty()
-                         ? place.lacking
-                         : fmt::format("there is room for only {} there; lower --aggressors",
-                                       count_of(place.cpus.size(), "aggressor")));
-        continue;
-      }
-      for (int index = 0; index < count; ++index)
-        setup.seats.push_back({place.cpus[index], 0, false});
-      setup.traffic =
-          aggressor_traffic(*this, setup.aggressors, place, count, room_at(point), point[kPages]);
-      Demand demand = setup.traffic.demand();
-      demand[node_] += point[kSize];
-      Case& one = add(point, setup.seats, demand,
-                      1.5 * seconds + 2 * warming_seconds(point[kSize], machine, victim_));
-      one.cache_resident = is_cache_resident(point[kSize], machine, victim_);
-      one.batch += one["scenario"] + one["pages"];
-      one.run = [setup](Trial& trial) { run_interference(setup, trial); };
+  void add_case(const Point& point, double seconds) {
+    const Neighbourhood place = place_at(point);
+    const int count = point[kAggressors];
+    if (count > place.size()) {
+      Case& added = add(point, victim_, {}, 0);
+      if (place.cpus.empty()) added.skip_if(place.lacking);
+      added.skip_if(fmt::format("there is room for only {} there; lower --aggressors",
+                                count_of(place.cpus.size(), "aggressor")));
+      return;
     }
+    const Roles roles = kRoles.at(point[kScenario]);
+    const Setup setup{
+        .seats = place.seats_beside(victim_, count),
+        .roles = roles,
+        .chain = {on_node(node_), point[kSize], point[kPages]},
+        .traffic = aggressor_traffic(*this, roles.aggressors, place, count, point[kPages]),
+        .budget_bytes_per_second = point.has(kBudget) ? point[kBudget] * 1e9 : 0,
+        .window = seconds};
+    Demand demand = setup.traffic.demand();
+    demand[node_] += point[kSize];
+    const double warming = warming_seconds(point[kSize], machine, victim_);
+    Case& added = add(point, setup.seats, demand, (1 + kAloneShare) * seconds + 2 * warming);
+    added.set_working_set(point[kSize], victim_);
+    added.batch += point.name_by({&kScenario, &kPages});
+    added.run = [setup](Trial& trial) { measure(trial, setup); };
   }
 
   void by_size(const Sweep& start) {
     plan.section({.title = "by working set",
                   .also = {metric::kSlowdown},
-                  .x = "size",
-                  .series = "aggressors"});
-    const Sweep sweep =
-        start.over(kNeighbour, request.values(kNeighbour))
-            .over_each(kAggressors,
-                       [&](const Point& point) {
-                         return request.values(kAggressors, counts_up_to(room_at(point)));
-                       })
-            .over(kSize,
-                  sizes_.size() > 1
-                      ? sizes_
-                      : sizes_up_to(largest_,
-                                    request.value(kSizeSteps).value_or(SizeSteps::quadrupling)));
-    add_cases(sweep, std::min(0.01, window(std::distance(sweep.begin(), sweep.end()), 10)));
+                  .x = kSize.name,
+                  .series = kAggressors.name});
+    const auto counts = [&](const Point& point) {
+      return request.values(kAggressors, counts_up_to(place_at(point).size()));
+    };
+    const SizeSteps steps = request.value(kSizeSteps).value_or(SizeSteps::quadrupling);
+    const Sweep sweep = start.over(kNeighbour, request.values(kNeighbour))
+                            .over_each(kAggressors, counts)
+                            .over(kSize, sizes_.size() > 1 ? sizes_ : sizes_up_to(largest_, steps));
+    const double seconds = std::min(kLongestCurveWindow, window(sweep.size(), kBudgetSeconds));
+    for (const Point& point : sweep) add_case(point, seconds);
   }
 
-  // The same number everywhere, or the places could not be compared.
+  // One, and the most that every place with room for several can take. Places could not be compared
+  // at different numbers.
+  std::vector<int> common_counts(const Sweep& places) const {
+    std::vector<int> rooms;
+    for (const Point& point : places) {
+      const int room = place_at(point).size();
+      if (room > 1) rooms.push_back(room);
+    }
+    if (rooms.empty()) return {1};
+    return {1, *std::min_element(rooms.begin(), rooms.end())};
+  }
+
   void by_neighbour(const Sweep& start) {
     plan.section({.title = "where a noisy neighbour does least harm",
                   .metric = metric::kSlowdown,
                   .also = {metric::kLatency, metric::kAggressorBandwidth},
-                  .x = "neighbour",
-                  .series = "aggressors",
+                  .x = kNeighbour.name,
+                  .series = kAggressors.name,
                   .reading = Reading::best});
     const Sweep places = start.over(kSize, {largest_})
                              .over(kNeighbour, request.values(kNeighbour, every(kNeighbourNames)));
-    int common = kMostThreads;
-    for (const Point& point : places)
-      common = room_at(point) > 1 ? std::min(common, room_at(point)) : common;
-    std::vector<int> counts = request.values(
-        kAggressors, common == kMostThreads ? std::vector{1} : std::vector{1, common});
+    std::vector<int> counts = request.values(kAggressors, common_counts(places));
     std::erase(counts, 0);
-    if (!counts.empty()) add_cases(places.over(kAggressors, counts), window(10, 10));
+    if (counts.empty()) return;
+    for (const Point& point : places.over(kAggressors, counts))
+      add_case(point, window(kUsualNeighbourCases, kBudgetSeconds));
   }
 
   void by_budget(const Sweep& start) {
     plan.section({.title = "by each aggressor's budget in GB/s",
                   .metric = metric::kSlowdown,
                   .also = {metric::kLatency, metric::kAggressorBandwidth, metric::kBudgetUsed},
-                  .x = "budget",
+                  .x = kBudget.name,
                   .reading = Reading::within_tenth});
     const auto counts = [&](const Point& point) {
       std::vector<int> asked = request.values(kAggressors);
       std::erase(asked, 0);
-      return asked.empty() ? std::vector{std::max(1, room_at(point))} : asked;
+      return asked.empty() ? std::vector{std::max(1, place_at(point).size())} : asked;
     };
-    // Long enough that the part of a period at either end is a few percent.
-    constexpr double kWindow = 0.05;
-    add_cases(start.over(kSize, {largest_})
-                  .over(kNeighbour, request.values(kNeighbour))
-                  .over_each(kAggressors, counts)
-                  .over(kBudget, request.values(kBudget, {0.25, 0.5, 1, 2, 4, 8, 16})),
-              kWindow);
+    const Sweep sweep = start.over(kSize, {largest_})
+                            .over(kNeighbour, request.values(kNeighbour))
+                            .over_each(kAggressors, counts)
+                            .over(kBudget, request.values(kBudget, {0.25, 0.5, 1, 2, 4, 8, 16}));
+    for (const Point& point : sweep) add_case(point, kBudgetWindow);
   }
 
   Seating victim_;
@@ -222,7 +260,7 @@ const Registration kRegistration(
      .metric = metric::kLatency,
      .order = 90,
      .flags = {&kScenario, &kScope, &kNeighbour, &kAggressors, &kBudget, &kSize, &kPages},
-     .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_all(); },
+     .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_cases(); },
      .aliases = aliases_for(kScenario, kScenarioNames.names)});
 
 }  // namespace

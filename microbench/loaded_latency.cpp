@@ -1,6 +1,11 @@
-// One core chases while all others stream, at steps from idle to peak. The curve is latency against
-// the bandwidth that was really reached.
-#include "microbench/support/chain.hpp"
+// Loaded latency: one core chases while all others stream, at steps from idle to peak.
+//
+// Why this is sound: the chase is timed only while every stream is under way, and the curve is
+// drawn against the bandwidth that was really reached in that same window, not against the load
+// that was asked for. No stream shares the chase's CPU.
+#include <set>
+
+#include "microbench/support/chase.hpp"
 #include "microbench/support/probe.hpp"
 #include "microbench/support/traffic.hpp"
 #include "topology/patterns.hpp"
@@ -8,54 +13,75 @@
 namespace numagauge::microbench::loaded_latency {
 namespace {
 
+constexpr double kBudgetSeconds = 15;
+
 enum class Path { local, remote };
 const Axis<Path> kPath = choice_axis("path", "every cluster uses its own bank, or the opposite one",
                                      Names<Path>{"path", {"local", "remote"}});
 const Axis<int> kLoad =
     integer_axis("load", "percent of the time for which the other cores stream", 0, 100);
 
-// Short enough that a paced load is smooth rather than bursts.
-constexpr Bytes kPacedStep = 16 * kKiB;
+// The first thread chases, and the others stream.
+struct Setup {
+  Seating seats;
+  BufferSpec chain;
+  TrafficSpec traffic;
+  int load_percent;
+  double window;
+};
 
-void run_loaded(Trial& trial, const Mapping& mapping, const Seating& seats, const BufferSpec& site,
-                const TrafficSpec& spec, int load, double window) {
-  Team team(mapping, seats, Runtime::pthreads);
-  Chase chase(trial, mapping.machine(), site);
-  Traffic traffic(trial, mapping.machine(), spec);
-  chase.arena().check();
-  const std::vector<Load> loads =
-      load == 0 ? std::vector<Load>(seats.size())
-                : traffic.streams(load == 100 ? 16 * kPacedStep : kPacedStep, {load / 100.0});
+void measure(Trial& trial, const Setup& setup) {
+  Chase chase(trial, setup.chain);
+  Traffic traffic(trial, setup.traffic);
+  std::vector<Load> loads(setup.seats.size());
+  if (setup.load_percent > 0) loads = traffic.streams({.duty = setup.load_percent / 100.0});
   Latency latency;
   Flow flow;
-  trial.timed(team, [&] {
-    flow = stream_during(
-        team, loads, [&] { chase.warm(mapping.machine().cache_reach({seats.front().cpu})); },
-        [&] { latency = chase.sample(trial.window(window)); });
-    return 1;
+  const Foreground chasing{.settle = [&] { chase.warm_up(); },
+                           .measure = [&] { latency = chase.sample(trial.window(setup.window)); }};
+  trial.measure({
+      .threads = setup.seats,
+      .body = [&](Team& team) { flow = stream_during(team, loads, chasing); },
+      .verify =
+          [&](Team& team) {
+            chase.verify();
+            traffic.finish(team);
+          },
   });
   trial.report(metric::kLatency, latency.mean_ns);
   trial.report(metric::kLatencyP99, latency.p99_ns);
-  // The chase moves a line with each load too.
-  trial.report(metric::kBandwidth,
-               flow.gigabytes_per_second() +
-                   static_cast<double>(mapping.machine().line_size) / latency.mean_ns);
-  traffic.finish();
-  trial.report(metric::kPageNode, chase.arena().check());
-  trial.report(metric::kCpuNode, current_node());
+  // The chase moves a line with each load too, and bytes a nanosecond are gigabytes a second.
+  const double chase_rate = static_cast<double>(trial.machine().line_size) / latency.mean_ns;
+  trial.report(metric::kBandwidth, flow.gigabytes_per_second() + chase_rate);
 }
 
-void plan_loaded_latency(Request& request, Plan& plan) {
+// A stream on the chase's own CPU would show as latency.
+Seating one_thread_a_cpu(const Mapping& mapping) {
+  Seating seats;
+  std::set<int> taken;
+  for (const Seat& seat : mapping.seat_all()) {
+    const bool is_free = taken.insert(seat.cpu).second;
+    if (is_free) seats.push_back(seat);
+  }
+  return seats;
+}
+
+std::optional<std::string> obstacle(Path path, const std::vector<int>& banks, const Seating& seats,
+                                    const Mapping& mapping) {
+  const bool stays_local =
+      banks.empty() || mapping.node_of_bank(banks.front()) == mapping.node_of_cluster(0);
+  if (path == Path::remote && stays_local) return std::string(kNeedsSecondNode);
+  if (seats.size() < 2) return "it needs a second CPU to make the load; widen the affinity mask";
+  return std::nullopt;
+}
+
+void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
-  // A stream on the chase's own CPU would show as latency.
-  Seating seats = mapping.seat_all();
-  std::set<int> cpus;
-  std::erase_if(seats, [&](const Seat& seat) { return !cpus.insert(seat.cpu).second; });
-  const Seating core = probe.one_core(0);
-  const Bytes chain_size = memory_sized(probe.machine, core);
-  const Bytes usual = chain_size + probe.memory_sized_by_node(seats);
-
+  const Seating seats = one_thread_a_cpu(mapping);
+  const Seating chasing_core = probe.one_core(0);
+  const Bytes usual_chain = memory_sized(probe.machine, chasing_core);
+  const Bytes usual = usual_chain + probe.memory_sized_by_node(seats);
   const std::vector mixes{Operation::read, Operation::triad, Operation::copy};
   const Sweep sweep = Sweep()
                           .over(kPages, probe.pages())
@@ -63,42 +89,37 @@ void plan_loaded_latency(Request& request, Plan& plan) {
                           .over(kPath, request.values(kPath, {Path::local, Path::remote}))
                           .over(kOperation, request.values(kOperation, mixes))
                           .over(kLoad, request.values(kLoad, {0, 2, 5, 10, 20, 35, 60, 100}));
+  const double window = probe.window(sweep.size(), kBudgetSeconds);
+
   plan.section({.also = {metric::kBandwidth, metric::kLatencyP99},
-                .x = "load",
-                .series = "operation",
+                .x = kLoad.name,
+                .series = kOperation.name,
                 .x_metric = metric::kBandwidth});
   for (const Point& point : sweep) {
     const std::vector<int> banks =
         pattern_banks(mapping, point[kPath] == Path::local ? Pattern::nearest : Pattern::opposite);
-    const bool lacks_node =
-        point[kPath] == Path::remote &&
-        (banks.empty() || mapping.node_of_bank(banks[0]) == mapping.node_of_cluster(0));
-    if (lacks_node || seats.size() < 2) {
-      probe.add(point, seats, {{kNowhere, point[kSize]}}, 0)
-          .skip_if(std::string(
-              lacks_node ? kNeedsSecondNode
-                         : "it needs a second CPU to make the load; widen the affinity mask"));
+    if (const auto reason = obstacle(point[kPath], banks, seats, mapping)) {
+      probe.add(point, seats, {{kNowhere, point[kSize]}}, 0).skip_if(reason);
       continue;
     }
     // The working set is shared between the chase and the streams as their default sizes are.
-    const auto share =
-        static_cast<Bytes>(static_cast<double>(point[kSize]) * static_cast<double>(chain_size) /
+    const auto chain_bytes =
+        static_cast<Bytes>(static_cast<double>(point[kSize]) * static_cast<double>(usual_chain) /
                            static_cast<double>(usual));
-    const BufferSpec site{{{mapping.node_of_bank(banks[0]), 1}},
-                          round_up(std::max<Bytes>(share, 1), kKiB),
-                          point[kPages]};
-    TrafficSpec spec{point[kOperation], nodes_by_cluster(seats, mapping, banks),
-                     point[kSize] - share, point[kPages]};
-    spec.nodes.front().clear();
-    Demand demand = spec.demand();
-    add_demand(demand, site.nodes, site.size);
-    const double window = probe.window(std::distance(sweep.begin(), sweep.end()), 15);
-    Case& one = probe.add(point, seats, demand, window);
-    one.cache_resident = is_cache_resident(site.size, probe.machine, core);
-    one.batch = one["pages"] + one["size"] + one["path"] + one["operation"];
-    one.run = [&mapping, seats, site, spec, window, load = point[kLoad]](Trial& trial) {
-      run_loaded(trial, mapping, seats, site, spec, load, window);
-    };
+    Setup setup{.seats = seats,
+                .chain = {probe.on_bank(banks.front()),
+                          round_up(std::max<Bytes>(chain_bytes, 1), kKiB), point[kPages]},
+                .traffic = {point[kOperation], nodes_by_cluster(seats, mapping, banks),
+                            point[kSize] - chain_bytes, point[kPages]},
+                .load_percent = point[kLoad],
+                .window = window};
+    setup.traffic.nodes.front().clear();
+    Demand demand = setup.traffic.demand();
+    add_demand(demand, setup.chain.nodes, setup.chain.size);
+    Case& added = probe.add(point, seats, demand, window);
+    added.set_working_set(setup.chain.size, chasing_core);
+    added.batch = point.name_by({&kPages, &kSize, &kPath, &kOperation});
+    added.run = [setup](Trial& trial) { measure(trial, setup); };
   }
   probe.finish();
 }
@@ -109,7 +130,7 @@ const Registration kRegistration(
      .metric = metric::kLatency,
      .order = 60,
      .flags = {&kPath, &kOperation, &kLoad, &kSize, &kPages},
-     .plan = plan_loaded_latency});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::loaded_latency

@@ -1,12 +1,19 @@
 // What it costs to move pages from bank to bank, from a core beside the destination.
+//
+// Why this is sound: every repetition moves a fresh buffer, once, as a program would. The census
+// confirms the node on which the pages began and the one on which they ended, and their content is
+// verified, so a move that silently failed cannot pass as a fast one.
 #include <cstring>
+#include <set>
 
-#include "harness/run/probe_buffer.hpp"
 #include "microbench/support/probe.hpp"
 #include "placement/pages/next_touch.hpp"
 
 namespace numagauge::microbench::migration {
 namespace {
+
+// For estimates: a buffer is filled, moved and verified at about this rate.
+constexpr double kBytesPerSecond = 0.7e9;
 
 enum class Method { move_pages, next_touch, copy };
 const Names<Method> kMethodNames{"method", {"move-pages", "next-touch", "copy"}};
@@ -18,85 +25,93 @@ const Axis<int> kTo = bank_axis("to", "the banks that they go to", AxisRole::col
 const Axis<Bytes> kChunk = bytes_axis(
     "chunk", "what one next-touch fault moves (4KiB, 64KiB and 2MiB)", 4 * kKiB, kGiB, 4 * kKiB);
 
-void run_migration(Trial& trial, const Mapping& mapping, const Seating& core, const Point& point) {
-  const Bytes page = page_size(point[kPages]);
-  const Bytes size = round_up(point[kSize], page);
-  const NodeWeights target{{mapping.node_of_bank(point[kTo]), 1}};
-  Team team(mapping, core, Runtime::pthreads);
-  const ProbeBuffer source(mapping.machine(),
-                           {{{mapping.node_of_bank(point[kFrom]), 1}}, size, point[kPages]});
-  fill_stream(Operation::copy, source.bytes(), 0);
-  std::optional<ProbeBuffer> copy;
-  if (point[kMethod] == Method::copy)
-    copy.emplace(mapping.machine(), BufferSpec{target, size, point[kPages]});
-  const int from = source.check();
-  NextTouch::set_thread_node(target.begin()->first);
-
-  double seconds = 0;
-  const auto migrate = [&](int /*thread*/) {
-    const Stopwatch watch;
-    if (point[kMethod] == Method::copy) {
-      std::memcpy(copy->bytes().data(), source.bytes().data(), size);
-    } else if (point[kMethod] == Method::move_pages) {
-      move_to_node(source.bytes(), target.begin()->first);
-    } else {
-      const NextTouch armed(source.bytes(), point[kChunk]);
-      for (Bytes offset = 0; offset < size; offset += point[kChunk]) [[maybe_unused]]
-        const std::byte read = *static_cast<volatile std::byte*>(&source.bytes()[offset]);
-    }
-    seconds = watch.seconds();
-  };
-  trial.timed(team, [&] {
-    team.run(migrate);
-    return 1;
-  });
-  const std::span<std::byte> moved = copy ? copy->bytes() : source.bytes();
-  trial.report(metric::kBandwidth, static_cast<double>(size) / seconds / 1e9);
-  trial.report(metric::kTimePerPage,
-               seconds * 1e9 * static_cast<double>(page) / static_cast<double>(size));
-  trial.report(metric::kStartNode, from);
-  trial.report(metric::kPageNode, check_pages(moved, target, point[kPages]));
-  check_output(Operation::copy, {{moved.data()}, size}, 0);
+void move_by_touching(std::span<std::byte> range, Bytes chunk, int node) {
+  NextTouch::set_thread_node(node);
+  const NextTouch armed(range, chunk);
+  const volatile std::byte* bytes = range.data();
+  for (Bytes offset = 0; offset < range.size(); offset += chunk) {
+    [[maybe_unused]] const std::byte touched = bytes[offset];
+  }
 }
 
-void plan_migration(Request& request, Plan& plan) {
+void measure(Trial& trial, const Seating& core, const Point& point) {
+  const Method method = point[kMethod];
+  const PageKind pages = point[kPages];
+  const Bytes size = round_up(point[kSize], page_size(pages));
+  const int from = trial.mapping().node_of_bank(point[kFrom]);
+  const int to = trial.mapping().node_of_bank(point[kTo]);
+  // The first buffer is the one that ends with the data, and whose node the harness reports.
+  ProbeBuffer& result = trial.allocate({on_node(method == Method::copy ? to : from), size, pages});
+  ProbeBuffer& source =
+      method == Method::copy ? trial.allocate({on_node(from), size, pages}) : result;
+  fill_stream(Operation::copy, source.bytes(), 0);
+  trial.report(metric::kStartNode, source.check());
+
+  double seconds = 0;
+  const auto migrate = [&](Team& /*team*/) {
+    const Stopwatch watch;
+    if (method == Method::copy) std::memcpy(result.bytes().data(), source.bytes().data(), size);
+    if (method == Method::move_pages) move_to_node(source.bytes(), to);
+    if (method == Method::next_touch) move_by_touching(source.bytes(), point[kChunk], to);
+    seconds = watch.seconds();
+    result.expect_on(on_node(to));
+  };
+  trial.measure({
+      .threads = core,
+      .body = migrate,
+      .verify = [&](Team&) { check_output(Operation::copy, {{result.bytes().data()}, size}, 0); },
+  });
+  const auto page_count = static_cast<double>(size) / static_cast<double>(page_size(pages));
+  trial.report(metric::kBandwidth, static_cast<double>(size) / seconds / 1e9);
+  trial.report(metric::kTimePerPage, seconds * 1e9 / page_count);
+}
+
+// A bank on each other node; under a brief preset, only the first of them.
+std::vector<int> usual_targets(const Probe& probe, int from) {
+  std::vector<int> banks;
+  std::set<int> nodes{probe.mapping.node_of_bank(from)};
+  for (const int bank : ids_below(probe.mapping.banks())) {
+    const bool is_new_node = nodes.insert(probe.mapping.node_of_bank(bank)).second;
+    if (is_new_node) banks.push_back(bank);
+  }
+  if (banks.empty()) return {from};
+  if (probe.brief()) return {banks.front()};
+  return banks;
+}
+
+std::vector<Bytes> chunks_at(const Point& point, Request& request) {
+  if (point[kMethod] != Method::next_touch) return {};
+  std::set<Bytes> whole_pages;
+  for (const Bytes chunk : request.values(kChunk, {4 * kKiB, 64 * kKiB, 2 * kMiB}))
+    whole_pages.insert(round_up(chunk, page_size(point[kPages])));
+  return {whole_pages.begin(), whole_pages.end()};
+}
+
+void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
-  const Mapping& mapping = request.mapping;
   const auto targets = [&](const Point& point) {
-    std::vector<int> banks;
-    std::set<int> nodes{mapping.node_of_bank(point[kFrom])};
-    for (const int bank : ids_below(mapping.banks())) {
-      if (nodes.insert(mapping.node_of_bank(bank)).second && (banks.empty() || !probe.quick()))
-        banks.push_back(bank);
-    }
-    return request.values(kTo, banks.empty() ? std::vector{point[kFrom]} : banks);
+    return request.values(kTo, usual_targets(probe, point[kFrom]));
   };
-  const auto chunks = [&](const Point& point) {
-    if (point[kMethod] != Method::next_touch) return std::vector<Bytes>{};
-    std::set<Bytes> whole_pages;
-    for (const Bytes chunk : request.values(kChunk, {4 * kKiB, 64 * kKiB, 2 * kMiB}))
-      whole_pages.insert(round_up(chunk, page_size(point[kPages])));
-    return std::vector<Bytes>(whole_pages.begin(), whole_pages.end());
-  };
-  const Sweep sweep = Sweep()
-                          .over(kPages, probe.pages(true))
-                          .over(kSize, probe.sizes(memory_sized(probe.machine, probe.one_core(0))))
-                          .over(kFrom, request.values(kFrom, {0}))
-                          .over_each(kTo, targets)
-                          .over(kMethod, request.values(kMethod, every(kMethodNames)))
-                          .over_each(kChunk, chunks);
-  plan.section({.also = {metric::kTimePerPage}, .x = "method", .series = "chunk"});
+  const Sweep sweep =
+      Sweep()
+          .over(kPages, request.values(kPages, every(kPageKindNames)))
+          .over(kSize, probe.sizes_for_one_core())
+          .over(kFrom, request.values(kFrom, {0}))
+          .over_each(kTo, targets)
+          .over(kMethod, request.values(kMethod, every(kMethodNames)))
+          .over_each(kChunk, [&](const Point& point) { return chunks_at(point, request); });
+
+  plan.section({.also = {metric::kTimePerPage}, .x = kMethod.name, .series = kChunk.name});
   for (const Point& point : sweep) {
-    const int from = mapping.node_of_bank(point[kFrom]);
-    const int to = mapping.node_of_bank(point[kTo]);
+    const int from = probe.mapping.node_of_bank(point[kFrom]);
+    const int to = probe.mapping.node_of_bank(point[kTo]);
     const Seating core = probe.one_core(probe.cluster_beside(point[kTo]));
-    Case& one = probe.add(point, core, {{from, point[kSize]}, {to, point[kSize]}},
-                          static_cast<double>(point[kSize]) / 0.7e9);
+    Case& added = probe.add(point, core, {{from, point[kSize]}, {to, point[kSize]}},
+                            static_cast<double>(point[kSize]) / kBytesPerSecond);
+    if (probe.machine.nodes.size() == 1) added.skip_if(std::string(kNeedsSecondNode));
     if (from == to)
-      one.skip_if(probe.machine.nodes.size() == 1
-                      ? std::string(kNeedsSecondNode)
-                      : "both banks are on one node; choose another --to, or --layout auto");
-    one.run = [&mapping, core, point](Trial& trial) { run_migration(trial, mapping, core, point); };
+      added.skip_if("both banks are on one node; choose another --to, or --layout auto");
+    added.run = [=](Trial& trial) { measure(trial, core, point); };
   }
   probe.finish();
 }
@@ -107,7 +122,7 @@ const Registration kRegistration(
      .metric = metric::kBandwidth,
      .order = 80,
      .flags = {&kMethod, &kFrom, &kTo, &kChunk, &kSize, &kPages},
-     .plan = plan_migration});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::migration

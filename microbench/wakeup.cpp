@@ -1,128 +1,99 @@
 // What it costs to release waiting threads, and to pass a barrier, by the number of threads.
+//
+// Why this is sound: the threads are pinned and repeat the exchange for a whole window, so the mean
+// is not that of a cold start. A release begins only when every other thread is known to wait, and
+// each thread's wake-ups are counted, so a lost or doubled one makes the case invalid.
 #include "microbench/support/wakeup.hpp"
 
 #include "microbench/support/probe.hpp"
+#include "microbench/support/sync_timing.hpp"
 
 namespace numagauge::microbench::wakeup {
 namespace {
 
+constexpr double kBudgetSeconds = 10;
+// Two designs of release and five of barrier.
+constexpr std::size_t kCasesPerThreadCount = 7;
+// For estimates: a case lasts this many windows, with the search for a barrier's count.
+constexpr double kWindowsPerCase = 1.3;
+
 enum class Scope { release, barrier };
-const Axis<Scope> kScope = choice_axis("scope", "one thread wakes all others, or all meet",
-                                       Names<Scope>{"scope", {"release", "barrier"}});
+const Axis<Scope> kScope =
+    choice_axis(axis_name::kScope, "one thread wakes all others, or all meet",
+                Names<Scope>{"scope", {"release", "barrier"}});
 const Axis<SyncDesign> kDesign =
     choice_axis("design", "how; a release has only the first two", kSyncDesignNames);
 
-void run_release(Trial& trial, Team& team, SyncDesign design, double window) {
-  RunQueues queues(team, design);
-  struct alignas(kLineGap) Waiter {
-    std::atomic<std::uint64_t> enlisted{0};
-    double woke_at = 0;
-  };
-  std::vector<Waiter> waiters(team.size());
-  alignas(kLineGap) std::atomic<std::uint64_t> last_round{0};
-  double notifying = 0;
-  double until_all_run = 0;
-  const Stopwatch clock;
-  const auto await_round = [&](std::uint64_t round) {
-    double latest = 0;
-    for (int thread = 1; thread < team.size(); ++thread) {
-      wait_until([&] {
-        return waiters[thread].enlisted.load(std::memory_order_acquire) == round || team.failed();
-      });
-      latest = std::max(latest, waiters[thread].woke_at);
-    }
-    return latest;
-  };
-  const auto wake_all = [&] {
-    await_round(1);
-    for (std::uint64_t round = 1; last_round == 0; ++round) {
-      if (clock.seconds() > trial.window(window) && round > 1) last_round = round;
-      const double start = clock.seconds();
-      for (int thread = 1; thread < team.size(); ++thread) queues.wake(thread);
-      // Stores are posted; the cost is theirs only once they have left the core.
-      std::atomic_thread_fence(std::memory_order_seq_cst);
-      notifying += clock.seconds() - start;
-      until_all_run += await_round(round + 1) - start;
-    }
-  };
-  const auto be_woken = [&](int thread) {
-    for (std::uint64_t round = 1; !team.failed(); ++round) {
-      const bool more = last_round == 0 || round <= last_round;
-      if (more) queues.enlist(thread);
-      waiters[thread].enlisted.store(round, std::memory_order_release);
-      if (!more) return;
-      queues.sleep(thread);
-      waiters[thread].woke_at = clock.seconds();
-    }
-  };
-  trial.timed(team, [&] {
-    team.run([&](int thread) { thread == 0 ? wake_all() : be_woken(thread); });
-    return static_cast<double>(last_round);
-  });
-  for (int thread = 1; thread < team.size(); ++thread) {
-    if (queues.wakeups(thread) != last_round)
-      throw Invalid("thread {} was woken {} times in {} rounds; report a bug", thread,
-                    queues.wakeups(thread), last_round.load());
-  }
-  trial.report(metric::kLatency, until_all_run * 1e9 / static_cast<double>(last_round));
-  trial.report(metric::kWakerCost, notifying * 1e9 / static_cast<double>(last_round));
+bool can_release(SyncDesign design) {
+  return design == SyncDesign::locked || design == SyncDesign::client_server;
 }
 
-void run_barrier(Trial& trial, Team& team, SyncDesign design, double window) {
-  const auto barrier = Barrier::make(team, design);
+void measure_release(Trial& trial, const Seating& seats, SyncDesign design, double window) {
+  std::optional<ReleaseTimer> timer;
+  ReleaseTimes times;
+  trial.measure({
+      .threads = seats,
+      .warm_up = [&](Team& team) { timer.emplace(team, design); },
+      .body =
+          [&](Team&) {
+            times = timer->repeat_for(trial.window(window));
+            trial.set_passes(static_cast<double>(times.rounds));
+          },
+      .verify = [&](Team&) { timer->verify(); },
+  });
+  trial.report(metric::kLatency, times.until_all_run_ns);
+  trial.report(metric::kWakerCost, times.waking_ns);
+}
+
+void measure_barrier(Trial& trial, const Seating& seats, SyncDesign design, double window) {
+  std::unique_ptr<Barrier> barrier;
+  std::uint64_t count = 0;
   double seconds = 0;
-  const auto meet = [&](std::uint64_t count) {
-    team.run([&](int thread) {
-      barrier->wait(thread);
-      const Stopwatch watch;
-      for (std::uint64_t round = 0; round < count; ++round) barrier->wait(thread);
-      if (thread == 0) seconds = watch.seconds();
-    });
-    return seconds;
-  };
-  // The threads must agree on the count beforehand, so short trials find one that fills the window.
-  std::uint64_t count = 2;
-  while (meet(count) < window / 8) count *= 4;
-  count = std::max(count, static_cast<std::uint64_t>(static_cast<double>(count) *
-                                                     trial.window(window) / seconds));
-  trial.timed(team, [&] {
-    meet(count);
-    return static_cast<double>(count);
+  trial.measure({
+      .threads = seats,
+      .runtime = design == SyncDesign::openmp ? Runtime::openmp : Runtime::pthreads,
+      .warm_up =
+          [&](Team& team) {
+            barrier = Barrier::make(team, design);
+            count = barriers_that_fill(trial.window(window), team, *barrier);
+            trial.set_passes(static_cast<double>(count));
+          },
+      .body = [&](Team& team) { seconds = time_barriers(count, team, *barrier); },
   });
   trial.report(metric::kLatency, seconds * 1e9 / static_cast<double>(count));
 }
 
-void plan_wakeup(Request& request, Plan& plan) {
+void add_case(Probe& probe, const Point& point, double window) {
+  const Seating seats = probe.mapping.seat(point[kThreads]);
+  Case& added = probe.add(point, seats, {}, kWindowsPerCase * window);
+  if (seats.size() < 2) added.skip_if("it needs a second thread; give --threads 2 or more");
+  const auto measure = point[kScope] == Scope::release ? measure_release : measure_barrier;
+  added.run = [=](Trial& trial) { measure(trial, seats, point[kDesign], window); };
+}
+
+void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
-  const Mapping& mapping = request.mapping;
-  std::vector<int> counts = sweep_up_to(std::max(2, mapping.layout().cores()));
-  std::erase(counts, 1);
-  counts = thread_counts(request, counts);
+  std::vector<int> usual_counts = sweep_up_to(std::max(2, request.mapping.layout().cores()));
+  std::erase(usual_counts, 1);
+  const std::vector<int> counts = thread_counts(request, usual_counts);
   const std::vector<SyncDesign> designs = request.values(kDesign, every(kSyncDesignNames));
+  const double window = probe.window(kCasesPerThreadCount * counts.size(), kBudgetSeconds);
+
   for (const Scope scope : request.values(kScope, {Scope::release, Scope::barrier})) {
-    const bool release = scope == Scope::release;
-    plan.section({.title = release ? "releasing waiting threads" : "one barrier",
+    plan.section({.title = scope == Scope::release ? "releasing waiting threads" : "one barrier",
                   .also = {metric::kWakerCost},
-                  .x = "threads",
-                  .series = "design"});
-    for (const Point& point :
-         Sweep(Point().with(kScope, scope)).over(kThreads, counts).over(kDesign, designs)) {
-      const SyncDesign design = point[kDesign];
-      if (release && design > SyncDesign::client_server) continue;
-      const Seating seats = mapping.seat(point[kThreads]);
-      const double window = probe.window(7 * counts.size(), 10);
-      Case& one = probe.add(point, seats, {}, 1.3 * window);
-      if (seats.size() < 2) one.skip_if("it needs a second thread; give --threads 2 or more");
-      one.run = [&mapping, seats, design, release, window](Trial& trial) {
-        Team team(mapping, seats,
-                  design == SyncDesign::openmp ? Runtime::openmp : Runtime::pthreads);
-        (release ? run_release : run_barrier)(trial, team, design, window);
-      };
+                  .x = kThreads.name,
+                  .series = kDesign.name});
+    const Sweep sweep =
+        Sweep(Point().with(kScope, scope)).over(kThreads, counts).over(kDesign, designs);
+    for (const Point& point : sweep) {
+      if (scope == Scope::barrier || can_release(point[kDesign])) add_case(probe, point, window);
     }
   }
-  if (plan.cases.empty())
+  if (plan.cases.empty()) {
     throw InputError(
         "a release has only the designs locked and client-server; choose one, or --scope barrier");
+  }
 }
 
 const Registration kRegistration(
@@ -132,7 +103,7 @@ const Registration kRegistration(
      .metric = metric::kLatency,
      .order = 120,
      .flags = {&kScope, &kDesign, &kThreads},
-     .plan = plan_wakeup});
+     .plan = plan_cases});
 
 }  // namespace
 }  // namespace numagauge::microbench::wakeup

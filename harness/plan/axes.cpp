@@ -59,7 +59,8 @@ std::vector<int> thread_counts(Request& request, const std::vector<int>& default
 }
 
 Bytes memory_sized(const Machine& machine, const Seating& seats) {
-  return round_up(std::max(4 * machine.cache_reach(cpus_of(seats)), 64 * kMiB), 2 * kMiB);
+  return round_up(std::max(kMemorySizedFactor * machine.cache_reach(cpus_of(seats)), 64 * kMiB),
+                  2 * kMiB);
 }
 
 bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats) {

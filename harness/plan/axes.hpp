@@ -35,7 +35,9 @@ inline const Axis<PageKind> kPages =
 inline const Axis<ChannelMode> kChannel = choice_axis(
     "channel", "who copies: the caller, or a helper thread for each channel", kChannelModeNames);
 
-// At least four times all the caches that these threads can reach.
+// Caches that hold a quarter of a set serve next to none of a walk through all of it.
+inline constexpr Bytes kMemorySizedFactor = 4;
+// At least that many times all the caches that these threads can reach.
 Bytes memory_sized(const Machine& machine, const Seating& seats);
 // The caches hold the working set, or enough of it to hide where its pages are.
 bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats);

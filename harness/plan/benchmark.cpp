@@ -83,15 +83,20 @@ std::map<std::string, Strings> aliases_for(const Flag& flag,
 
 const std::vector<Benchmark>& benchmarks() { return registry(); }
 
+void Case::set_working_set(Bytes size, const Seating& seats) {
+  cache_resident = is_cache_resident(size, mapping->machine(), seats);
+}
+
 Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats,
                 Bytes working_set) {
   if (info.sections.empty()) section({});
   Case& one = cases.emplace_back();
+  one.mapping = &mapping;
   one.name = point.name();
   one.axes = point.coordinates();
   one.batch = one.section = info.sections.back().title;
   one.fidelity = kFidelityNames(mapping.fidelity(seats));
-  one.cache_resident = is_cache_resident(working_set, mapping.machine(), seats);
+  one.set_working_set(working_set, seats);
   if (point.has(kPages) && point[kPages] == PageKind::huge && mapping.machine().is_host)
     one.skip_if(huge_page_refusal());
   if (!sole_node() && mapping.machine().is_host) one.skip_if(placement_refusal());

@@ -11,6 +11,7 @@
 namespace numagauge {
 
 struct Case : CaseInfo {
+  const Mapping* mapping = nullptr;  // which outlives the plan
   // Throws Skipped or Invalid to end the case so; any other exception fails it.
   std::function<void(Trial&)> run;
   // Work for all repetitions that must stay out of them, such as a serial reference. It is called
@@ -24,6 +25,10 @@ struct Case : CaseInfo {
   std::string batch;
   bool fresh_process = false;
 
+  // Says whether the caches of these threads can hold a set of this size. Plan::add has done so for
+  // the whole case, so this is for one whose figure rests on a part, such as a victim's chain.
+  void set_working_set(Bytes size, const Seating& seats);
+  // The first reason stands.
   void skip_if(const std::optional<std::string>& reason) {
     if (reason && skip.empty()) skip = *reason;
   }

@@ -1,23 +1,22 @@
 #include "harness/run/probe_buffer.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <atomic>
 #include <thread>
 
 #include "base/stop.hpp"
-#include "placement/pages/memory_budget.hpp"
 #include "topology/affinity.hpp"
 
-namespace numagauge::microbench {
+namespace numagauge {
 namespace {
 
-std::optional<std::string> refusal_of(const Machine& machine, const BufferSpec& site) {
-  Demand demand;
-  add_demand(demand, site.nodes, round_up(site.size, page_size(site.pages)));
-  return MemoryBudget::of(machine).refusal(demand);
-}
+// A piece is a whole huge page, so that two writers never fault on the same one.
+constexpr Bytes kPieceBytes = 2 * kMiB;
+// Starting a thread takes about as long as writing one piece.
+constexpr Bytes kLeastBytesPerWriter = 2 * kPieceBytes;
+// A sample lasts milliseconds, and a census of every page would take longer. So that is taken only
+// when one of this many pages looks wrong.
+constexpr std::size_t kSampledPages = 1024;
 
 }  // namespace
 
@@ -27,57 +26,61 @@ Demand BufferSpec::demand() const {
   return demand;
 }
 
-ProbeBuffer::ProbeBuffer(const Machine& machine, const BufferSpec& site)
-    : site_(site), buffer_(site.size, site.pages) {
-  if (const auto refusal = refusal_of(machine, site))
+std::optional<std::string> BufferSpec::refusal(const Machine& machine) const {
+  const BufferSpec whole_pages{nodes, round_up(size, page_size(pages)), pages};
+  return MemoryBudget::of(machine).refusal(whole_pages.demand());
+}
+
+ProbeBuffer::ProbeBuffer(const Machine& machine, const BufferSpec& spec)
+    : spec_(spec), buffer_(spec.size, spec.pages) {
+  if (const auto refusal = spec.refusal(machine))
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
-  steer(buffer_.bytes(), site.nodes, site.pages);
   for (const Cpu& cpu : machine.cpus) {
-    if (cpu.sibling == 0 && site.nodes.contains(machine.domains[cpu.domain].nearest))
-      near_cpus_.push_back(cpu.id);
+    const int nearest_node = machine.domains[cpu.domain].nearest;
+    if (cpu.sibling == 0 && spec.nodes.contains(nearest_node)) near_cpus_.push_back(cpu.id);
   }
-  in_pieces(buffer_.bytes(), [](std::span<std::byte> piece, Bytes /*offset*/) { touch(piece); });
-  hold(buffer_.bytes(), site.nodes);
+  displace_page_cache(machine, spec.demand(), spec.pages);
+  steer(buffer_.bytes(), spec.nodes, spec.pages);
+  write_in_parallel(buffer_.bytes(),
+                    [](std::span<std::byte> piece, Bytes /*offset*/) { touch(piece); });
+  hold(buffer_.bytes(), spec.nodes);
 }
 
-std::shared_ptr<ProbeBuffer> ProbeBuffer::kept(Trial& trial, const Machine& machine,
-                                               const std::string& use, const BufferSpec& site,
-                                               const std::function<void(ProbeBuffer&)>& fill) {
-  const std::string key =
-      fmt::format("{} {} {} {}", use, site.nodes, site.size, kPageKindNames(site.pages));
-  return trial.keep<ProbeBuffer>(key, [&] {
-    // The rivals' arenas are only kept to save time.
-    if (refusal_of(machine, site)) trial.forget_kept();
-    auto arena = std::make_shared<ProbeBuffer>(machine, site);
-    fill(*arena);
-    return arena;
-  });
-}
-
-void ProbeBuffer::in_pieces(
-    std::span<std::byte> range,
-    const std::function<void(std::span<std::byte>, Bytes offset)>& work) const {
-  constexpr Bytes kPiece = 16 * kMiB;
-  std::atomic<Bytes> next{0};
+void ProbeBuffer::write_in_parallel(std::size_t pieces,
+                                    const std::function<void(std::size_t)>& write) const {
+  std::atomic<std::size_t> next_piece{0};
   const auto take_pieces = [&] {
-    for (Bytes offset = 0; (offset = next.fetch_add(kPiece)) < range.size() && stop_signal() == 0;)
-      work(range.subspan(offset, std::min(kPiece, range.size() - offset)), offset);
+    while (stop_signal() == 0) {
+      const std::size_t piece = next_piece++;
+      if (piece >= pieces) return;
+      write(piece);
+    }
   };
-  const std::size_t count =
-      std::min({near_cpus_.size(), kMostWriters, range.size() / (2 * kPiece)});
-  std::vector<std::jthread> helpers;
+  const std::size_t writers =
+      std::min({near_cpus_.size(), kMostWriters, spec_.size / kLeastBytesPerWriter});
+  std::vector<std::jthread> threads;
   try {
-    for (std::size_t helper = 1; helper < count; ++helper) {
-      helpers.emplace_back([&, cpu = near_cpus_[helper * near_cpus_.size() / count]] {
+    for (std::size_t writer = 0; writer < writers; ++writer) {
+      const int cpu = near_cpus_[writer * near_cpus_.size() / writers];
+      threads.emplace_back([&take_pieces, cpu] {
         bind_thread({cpu});
         take_pieces();
       });
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it too
   }
-  take_pieces();
-  helpers.clear();
+  if (threads.empty()) take_pieces();
+  threads.clear();
   check_stop();
+}
+
+void ProbeBuffer::write_in_parallel(
+    std::span<std::byte> range,
+    const std::function<void(std::span<std::byte>, Bytes)>& write) const {
+  write_in_parallel(divide_up(range.size(), kPieceBytes), [&](std::size_t piece) {
+    const Bytes offset = piece * kPieceBytes;
+    write(range.subspan(offset, std::min(kPieceBytes, range.size() - offset)), offset);
+  });
 }
 
 double ProbeBuffer::huge_fraction() const {
@@ -86,24 +89,21 @@ double ProbeBuffer::huge_fraction() const {
 }
 
 int check_pages(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages) {
-  const auto census = [&](std::size_t most_pages) {
-    const NodeBytes found = Census(range, most_pages).count();
-    const Bytes wrong = misplaced(found, nodes, stripe_size(range.size(), nodes, pages));
-    return std::pair(found, static_cast<double>(wrong) / static_cast<double>(range.size()));
-  };
-  // Samples last milliseconds, and a whole census would take longer than they do. So it is taken
-  // only when any of a thousand pages looks wrong.
-  auto [found, wrong] = census(1024);
-  if (wrong > 0) std::tie(found, wrong) = census(SIZE_MAX);
-  if (wrong > kTolerance) {
+  const Bytes stripe = stripe_size(range.size(), nodes, pages);
+  NodeBytes found = Census(range, kSampledPages).count();
+  if (misplaced(found, nodes, stripe) > 0) found = Census(range).count();
+  const double astray =
+      static_cast<double>(misplaced(found, nodes, stripe)) / static_cast<double>(range.size());
+  if (astray > kTolerance) {
     throw Invalid(
         "{:.0f}% of the buffer was not on its bank (found {}); make sure that nothing else moves "
         "pages (numad, migratepages)",
-        100 * wrong, describe(found));
+        100 * astray, describe(found));
   }
-  return std::max_element(found.begin(), found.end(),
-                          [](auto a, auto b) { return a.second < b.second; })
-      ->first;
+  const auto holds_less = [](const auto& first, const auto& second) {
+    return first.second < second.second;
+  };
+  return std::max_element(found.begin(), found.end(), holds_less)->first;
 }
 
-}  // namespace numagauge::microbench
+}  // namespace numagauge

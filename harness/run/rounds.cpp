@@ -60,7 +60,7 @@ std::vector<Turn> turns_of(const Plan& plan, const Rounds& rounds, const Run& so
 
 void run_plan(const Plan& plan, const std::vector<Turn>& turns, const Rounds& rounds,
               RunWriter& writer, Progress& progress) {
-  FixtureCache kept;
+  FixtureCache fixtures;
   std::string batch;
   std::set<const Case*> ended;
   for (const Turn& turn : turns) {
@@ -70,10 +70,10 @@ void run_plan(const Plan& plan, const std::vector<Turn>& turns, const Rounds& ro
       progress.dropped(turn.seconds());
       continue;
     }
-    if (std::exchange(batch, turn.one->batch) != turn.one->batch) kept.clear();
+    if (std::exchange(batch, turn.one->batch) != turn.one->batch) fixtures.clear();
     progress.show(plan.info.name);
-    Repetition repetition =
-        run_repetition({plan, *turn.one, turn.round, mix(rounds.seed) + turn.round, meter}, kept);
+    Repetition repetition = run_repetition(
+        {plan, *turn.one, turn.round, mix(rounds.seed) + turn.round, meter}, fixtures);
     if (repetition.status != Status::ok) ended.insert(turn.one);
     writer.append(std::move(repetition));
     progress.done(turn.seconds());

@@ -1,11 +1,94 @@
 #include "harness/run/trial.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <ctime>
 
 #include "base/clock.hpp"
 #include "harness/run/markers.hpp"
 
 namespace numagauge {
+namespace {
+
+// Starting and stopping the counters takes milliseconds, which a shorter window would show.
+constexpr double kLeastCountedSeconds = 0.5;
+constexpr double kPassLoopSeconds = 0.1;
+
+}  // namespace
+
+Trial::Trial(std::string name, std::uint64_t seed, const Mapping& mapping, FixtureCache& fixtures,
+             Meter* meter)
+    : name_(std::move(name)), seed_(seed), mapping_(mapping), fixtures_(fixtures), meter_(meter) {}
+
+double Trial::window(double usual) const {
+  return meter_ == nullptr ? usual : std::max(usual, kLeastCountedSeconds);
+}
+
+ProbeBuffer& Trial::allocate(const BufferSpec& spec) {
+  // The rivals' buffers are kept only to save time, so they make way.
+  if (spec.refusal(machine())) fixtures_.clear();
+  buffers_.push_back(std::make_shared<ProbeBuffer>(machine(), spec));
+  return *buffers_.back();
+}
+
+ProbeBuffer& Trial::reuse(const std::string& use, const BufferSpec& spec,
+                          const std::function<void(ProbeBuffer&)>& fill) {
+  const std::string key =
+      fmt::format("{} {} {} {}", use, spec.nodes, spec.size, kPageKindNames(spec.pages));
+  if (fixtures_.contains(key)) {
+    buffers_.push_back(std::any_cast<std::shared_ptr<ProbeBuffer>>(fixtures_.at(key)));
+  } else {
+    fill(allocate(spec));
+    fixtures_[key] = buffers_.back();
+  }
+  return *buffers_.back();
+}
+
+void Trial::measure(const ProbeSteps& steps) {
+  Team team(mapping_, steps.threads, steps.runtime);
+  for (const auto& buffer : buffers_) buffer->check();
+  if (steps.warm_up) steps.warm_up(team);
+  timed(team, [&] {
+    steps.body(team);
+    return passes_;
+  });
+  report_buffers();
+  report(metric::kCpuNode, current_node());
+  if (steps.verify) steps.verify(team);
+}
+
+void Trial::report_buffers() {
+  std::vector<int> nodes;
+  std::vector<double> huge_fractions;
+  for (const auto& buffer : buffers_) {
+    nodes.push_back(buffer->check());
+    if (buffer->spec().pages == PageKind::huge) huge_fractions.push_back(buffer->huge_fraction());
+  }
+  if (!nodes.empty()) report(metric::kPageNode, nodes.front());
+  if (!huge_fractions.empty())
+    report(metric::kHugeFraction, *std::min_element(huge_fractions.begin(), huge_fractions.end()));
+}
+
+PassTimes Trial::time_passes(Team& team, const PassLoop& loop) {
+  PassTimes times;
+  timed(team, [&] {
+    times = run_pass_loop(name_, loop, window(kPassLoopSeconds));
+    return static_cast<double>(times.all_passes);
+  });
+  report(metric::kTime, times.real_seconds);
+  pass_times_ = times;
+  return times;
+}
+
+void Trial::timed(Team& team, const std::function<double()>& work) {
+  start_marker_region(team, name_);
+  timed(cpus_of(team.seats()), work);
+  stop_marker_region(team, name_);
+  // A Team looks at its threads' CPUs in each job, and a body need not have run one.
+  team.run([](int /*thread*/) {});
+  team.check_seats();
+}
 
 void Trial::timed(const std::vector<int>& cpus, const std::function<double()>& work) {
   if (meter_ != nullptr) meter_->start();
@@ -19,27 +102,9 @@ void Trial::timed(const std::vector<int>& cpus, const std::function<double()>& w
     if (meter_ != nullptr) meter_->stop(cpus, 1);
     throw;
   }
-  busy_cpus_ = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC / watch.seconds();
+  const double cpu_seconds = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
+  busy_cpus_ = cpu_seconds / watch.seconds();
   if (meter_ != nullptr) counts_ = meter_->stop(cpus, passes);
-}
-
-void Trial::timed(Team& team, const std::function<double()>& work) {
-  start_marker_region(team, name_);
-  timed(cpus_of(team.seats()), work);
-  stop_marker_region(team, name_);
-  team.check_seats();
-}
-
-PassTimes Trial::time_passes(Team& team, const PassLoop& loop) {
-  constexpr double kUsualSeconds = 0.1;
-  PassTimes times;
-  timed(team, [&] {
-    times = run_pass_loop(name_, loop, window(kUsualSeconds));
-    return static_cast<double>(times.all_passes);
-  });
-  report(metric::kTime, times.real_seconds);
-  pass_times_ = times;
-  return times;
 }
 
 }  // namespace numagauge

@@ -28,9 +28,10 @@ inline const Names<Activity> kActivityNames{"activity", {"kernel", "svm", "pinne
 
 class DeviceWork {
  public:
-  // Host buffers go on the site's node. The first launch compiles, so it has happened on return.
+  // Host buffers go on the node that `buffer_spec` names. The first launch compiles, so it has
+  // happened on return.
   static std::shared_ptr<DeviceWork> make(std::size_t device, Activity activity,
-                                          const Machine& machine, const BufferSpec& site);
+                                          const Machine& machine, const BufferSpec& buffer_spec);
 
   DeviceWork() = default;
   DeviceWork(const DeviceWork&) = delete;

@@ -13,7 +13,7 @@ std::string device_remedy() {
 
 std::shared_ptr<DeviceWork> DeviceWork::make(std::size_t /*device*/, Activity /*activity*/,
                                              const Machine& /*machine*/,
-                                             const BufferSpec& /*site*/) {
+                                             const BufferSpec& /*buffer_spec*/) {
   throw Skipped("{}", device_remedy());
 }
 

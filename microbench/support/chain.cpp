@@ -1,155 +1,138 @@
 #include "microbench/support/chain.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/random.hpp"
-#include "base/stop.hpp"
-#include "results/analysis/statistics.hpp"
+#include "microbench/support/eviction.hpp"
+#include "placement/pages/kernel.hpp"
 
 namespace numagauge::microbench {
 namespace {
 
+// A group has a line for each lap.
 constexpr std::uint64_t kLaps = 4;
+// The first-level TLB of a server's core has at least this many entries.
+constexpr Bytes kPagesPerWindow = 64;
+constexpr Bytes kAscendingPiece = 2 * kMiB;
 
-std::vector<std::uint32_t> shuffled(std::uint64_t count, Random& random) {
-  std::vector<std::uint32_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  random.shuffle(order);
-  return order;
-}
+// An ascending chain's link is the index of the next link, so that strides can be as short as it.
+using Index = std::uint32_t;
 
-void link_shuffled(const Chain& chain, Random& random) {
-  const std::uint64_t lines = chain.links();
-  const std::uint64_t groups = divide_up(lines, kLaps);
-  const std::uint64_t window = 64 * base_page_size() / chain.line / kLaps;
-  const std::uint64_t salt = random.next();
-  const std::vector<std::uint32_t> windows = shuffled(divide_up(groups, window), random);
-  void* first = nullptr;
-  void** last = &first;
-  for (std::uint64_t lap = 0; lap < kLaps; ++lap) {
-    for (const std::uint64_t number : windows) {
-      check_stop();
-      // A group comes back after exactly one lap, so no line returns while its neighbour is cached.
-      Random within(salt + number);
-      for (const std::uint32_t place :
-           shuffled(std::min(window, groups - number * window), within)) {
-        const std::uint64_t group = number * window + place;
-        const std::uint64_t line = group * kLaps + (lap + mix(salt + group)) % kLaps;
-        if (line < lines) last = static_cast<void**>(*last = &chain.memory[line * chain.line]);
-      }
-    }
-  }
-  *last = first;
-}
-
-void link_ascending(const Chain& chain) {
-  auto* words = reinterpret_cast<std::uint32_t*>(chain.memory.data());
-  const Bytes end = chain.memory.size() / chain.stride * chain.stride;
-  const Bytes step = chain.stride % chain.line == 0 ? chain.line : chain.stride;
-  for (Bytes offset = 0; offset < end; offset += step) {
-    const Bytes next =
-        offset + chain.stride < end ? offset + chain.stride : (offset + step) % chain.stride;
-    words[offset / 4] = static_cast<std::uint32_t>(next / 4);
-  }
+std::vector<std::uint64_t> shuffled_numbers(std::uint64_t first, std::uint64_t count) {
+  std::vector<std::uint64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  Random(mix(first) + count).shuffle(numbers);
+  return numbers;
 }
 
 }  // namespace
 
+Chain::Chain(std::span<std::byte> memory, Bytes line, Bytes stride)
+    : memory_(memory),
+      line_(line),
+      stride_(stride),
+      groups_(memory.size() / line / kLaps),
+      groups_per_window_(kPagesPerWindow * base_page_size() / line / kLaps) {
+  if (stride != kShuffled) return;
+  const std::uint64_t whole_windows = groups_ / groups_per_window_;
+  window_order_ = shuffled_numbers(0, whole_windows);
+  // A shorter window comes last, so that a number of loads tells which window they end in.
+  if (groups_ % groups_per_window_ != 0) window_order_.push_back(whole_windows);
+}
+
 std::uint64_t Chain::links() const {
-  if (stride == kShuffled) return memory.size() / line;
-  return memory.size() / stride * (stride % line == 0 ? stride / line : 1);
+  if (stride_ == kShuffled) return groups_ * kLaps;
+  const std::uint64_t laps = stride_ / link_spacing();
+  return laps * (memory_.size() / stride_);
 }
 
-void Chain::link(std::uint64_t seed) const {
-  Random random(seed);
-  stride == kShuffled ? link_shuffled(*this, random) : link_ascending(*this);
+std::size_t Chain::pieces() const {
+  return stride_ == kShuffled ? window_order_.size() : divide_up(memory_.size(), kAscendingPiece);
 }
 
-std::uint64_t Chain::walk(std::uint64_t offset, std::uint64_t loads) const {
-  if (stride != kShuffled) {
-    const auto* words = reinterpret_cast<const volatile std::uint32_t*>(memory.data());
-    std::uint64_t index = offset / 4;
-#pragma GCC unroll 8
-    for (std::uint64_t load = 0; load < loads; ++load) index = words[index];
-    return index * 4;
+void Chain::link_piece(std::size_t piece) const {
+  if (stride_ == kShuffled) {
+    link_window(piece);
+  } else {
+    const Bytes begin = piece * kAscendingPiece;
+    link_ascending(begin, std::min<Bytes>(begin + kAscendingPiece, memory_.size()));
   }
-  void* at = memory.data() + offset;
-#pragma GCC unroll 8
-  for (std::uint64_t load = 0; load < loads; ++load) at = *static_cast<void* volatile*>(at);
-  return static_cast<std::byte*>(at) - memory.data();
 }
 
-Chase::Chase(Trial& trial, const Machine& machine, const BufferSpec& site, Bytes stride)
-    : arena_(ProbeBuffer::kept(trial, machine, fmt::format("chain {}", stride), site,
-                               [&](ProbeBuffer& arena) {
-                                 Chain{arena.bytes(), machine.line_size, stride}.link(trial.seed());
-                               })),
-      chain_{arena_->bytes(), machine.line_size, stride} {}
-
-void Chase::warm(Bytes cache_reach) {
-  // From memory-sized on, the chain never meets what it has left in the caches.
-  const Bytes size = chain_.memory.size();
-  const double share =
-      size >= 4 * cache_reach
-          ? 0
-          : 2 * std::min(1.0, static_cast<double>(cache_reach) / static_cast<double>(size));
-  walk(1024 + static_cast<std::uint64_t>(share * static_cast<double>(chain_.links())));
+// Every lap has the same order, so a group comes back after exactly one lap, and no line is visited
+// while its prefetched neighbour is still cached.
+std::vector<std::uint64_t> Chain::groups_of(std::size_t place) const {
+  const std::uint64_t first = window_order_[place] * groups_per_window_;
+  return shuffled_numbers(first, std::min(groups_per_window_, groups_ - first));
 }
 
-Latency Chase::sample(double seconds) {
-  // Reading the clock takes about 25 ns, a quarter of a percent of such a batch.
-  constexpr double kBatchSeconds = 10e-6;
-  constexpr std::uint64_t kTrialLoads = 512;
-  double fastest = 1;
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const Stopwatch watch;
-    walk(kTrialLoads);
-    fastest = std::min(fastest, watch.seconds());
-  }
-  const auto loads =
-      static_cast<std::uint64_t>(kTrialLoads * kBatchSeconds / std::max(fastest, 1e-7)) + 32;
-  std::vector<double> batches;
-  batches.reserve(static_cast<std::size_t>(2 * seconds / kBatchSeconds));
-  double before = 0;
-  for (const Stopwatch watch; before < seconds;) {
-    walk(loads);
-    const double now = watch.seconds();
-    batches.push_back((now - std::exchange(before, now)) * 1e9 / static_cast<double>(loads));
-  }
-  return {before * 1e9 / static_cast<double>(loads * batches.size()), quantile(batches, 0.99)};
+Bytes Chain::line_offset(std::uint64_t group, std::uint64_t lap) const {
+  return (group * kLaps + (mix(group) + lap) % kLaps) * line_;
 }
 
-double Chase::sample_mixed_ns(Chase& other, int own, double seconds) {
-  // Each turn starts from an offset that depends on the other's last load, by a zero that the
-  // compiler cannot see.
-  static volatile std::uint64_t opaque_zero = 0;
-  const std::uint64_t zero = opaque_zero;
-  std::uint64_t mine = arena_->position;
-  std::uint64_t theirs = other.arena_->position;
-  double loads = 0;
-  const Stopwatch watch;
-  do {
-    for (int turn = 0; turn < 50; ++turn, loads += 100) {
-      mine = chain_.walk(mine + (theirs & zero), own);
-      theirs = other.chain_.walk(theirs + (mine & zero), 100 - own);
+// The links are worked out first and then written in ascending order, which is several times as
+// fast as writing them in the order of the cycle.
+void Chain::link_window(std::size_t place) const {
+  const std::vector<std::uint64_t> groups = groups_of(place);
+  const bool ends_lap = place + 1 == window_order_.size();
+  const std::uint64_t next_windows_first = groups_of(ends_lap ? 0 : place + 1).front();
+  const Bytes start = window_order_[place] * groups_per_window_ * kLaps * line_;
+
+  std::vector<Bytes> targets(groups.size() * kLaps);
+  for (std::size_t visit = 0; visit < groups.size(); ++visit) {
+    const bool ends_window = visit + 1 == groups.size();
+    const std::uint64_t next_group = ends_window ? next_windows_first : groups[visit + 1];
+    for (std::uint64_t lap = 0; lap < kLaps; ++lap) {
+      const std::uint64_t next_lap = ends_window && ends_lap ? lap + 1 : lap;
+      targets[(line_offset(groups[visit], lap) - start) / line_] =
+          line_offset(next_group, next_lap);
     }
-  } while (watch.seconds() < seconds);
-  arena_->position = mine;
-  other.arena_->position = theirs;
-  return watch.seconds() * 1e9 / loads;
+  }
+  const std::span<std::byte> window = memory_.subspan(start, targets.size() * line_);
+  for (std::size_t line = 0; line < targets.size(); ++line)
+    *reinterpret_cast<std::byte**>(&window[line * line_]) = &memory_[targets[line]];
+  evict(window);
 }
 
-void chase_on(Trial& trial, const Mapping& mapping, const Seating& core, Chase& chase,
-              const std::function<void()>& work) {
-  Team team(mapping, core, Runtime::pthreads);
-  chase.arena().check();
-  chase.warm(mapping.machine().cache_reach(cpus_of(core)));
-  trial.timed(team, [&] {
-    team.run([&](int /*thread*/) { work(); });
-    return 1;
-  });
-  trial.report(metric::kPageNode, chase.arena().check());
-  trial.report(metric::kCpuNode, current_node());
+void Chain::link_ascending(Bytes begin, Bytes end) const {
+  auto* indices = reinterpret_cast<Index*>(memory_.data());
+  const Bytes chain_end = memory_.size() / stride_ * stride_;
+  const Bytes spacing = link_spacing();
+  for (Bytes offset = round_up(begin, spacing); offset < std::min(end, chain_end);
+       offset += spacing) {
+    const bool ends_lap = offset + stride_ >= chain_end;
+    const Bytes next = ends_lap ? (offset + spacing) % stride_ : offset + stride_;
+    indices[offset / sizeof(Index)] = static_cast<Index>(next / sizeof(Index));
+  }
+  evict(memory_.subspan(begin, end - begin));
+}
+
+Bytes Chain::offset_after(std::uint64_t loads) const {
+  const std::uint64_t link = loads % links();
+  if (stride_ != kShuffled) {
+    const std::uint64_t per_lap = memory_.size() / stride_;
+    return link % per_lap * stride_ + link / per_lap * link_spacing();
+  }
+  const std::uint64_t in_lap = link % groups_;
+  const std::uint64_t group = groups_of(in_lap / groups_per_window_)[in_lap % groups_per_window_];
+  return line_offset(group, link / groups_);
+}
+
+// The loads are volatile, so that the compiler keeps each one.
+Bytes Chain::walk(Bytes offset, std::uint64_t loads) const {
+  if (stride_ != kShuffled) {
+    const auto* indices = reinterpret_cast<const volatile Index*>(memory_.data());
+    std::uint64_t index = offset / sizeof(Index);
+#pragma GCC unroll 8
+    for (std::uint64_t load = 0; load < loads; ++load) index = indices[index];
+    return index * sizeof(Index);
+  }
+  std::byte* address = memory_.data() + offset;
+#pragma GCC unroll 8
+  for (std::uint64_t load = 0; load < loads; ++load)
+    address = *reinterpret_cast<std::byte* volatile*>(address);
+  return address - memory_.data();
 }
 
 }  // namespace numagauge::microbench

@@ -1,5 +1,6 @@
 #include "microbench/support/probe.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace numagauge::microbench {
@@ -8,12 +9,23 @@ namespace {
 // A setting of presets, and no flag.
 const Axis<Bytes> kPaperSize = bytes_axis("paper-size", "", kKiB, kGiB);
 
+// A shorter window would mostly see its threads start; a longer one makes no figure steadier.
+constexpr double kShortestWindow = 0.002;
+constexpr double kLongestWindow = 0.025;
+constexpr double kUsualRepetitions = 9;
+
+// For estimates: what a sample costs beside its window, and how fast one core fills a buffer.
+constexpr double kCensusSeconds = 0.001;
+constexpr double kThreadStartSeconds = 3e-5;
+constexpr double kFillBytesPerSecond = 2e9;
+
 Axis<int> id_axis(const Flag& flag, const std::string& kind, int (Mapping::*count)() const) {
   const auto parse = [kind, count](std::string_view text, const Mapping& mapping) {
+    const int ids = (mapping.*count)();
     const auto id = to_integer(text);
-    if (!id || *id < 0 || *id >= (mapping.*count)()) {
+    if (!id || *id < 0 || *id >= ids) {
       throw InputError("layout {} has no {} '{}'; choose from 0 to {} (see 'numagauge topo')",
-                       mapping.layout().name, kind, text, (mapping.*count)() - 1);
+                       mapping.layout().name, kind, text, ids - 1);
     }
     return static_cast<int>(*id);
   };
@@ -39,45 +51,30 @@ std::vector<int> ids_below(int count) {
 }
 
 std::vector<Bytes> sizes_up_to(Bytes largest, SizeSteps steps) {
+  // A size within a fifth of the largest would only repeat it.
+  const auto is_clearly_smaller = [largest](Bytes size) { return 5 * size < 4 * largest; };
+  const Bytes factor = steps == SizeSteps::quadrupling ? 4 : 2;
   std::set<Bytes> sizes{largest};
-  for (Bytes size = kKiB; 5 * size < 4 * largest; size *= steps == SizeSteps::quadrupling ? 4 : 2) {
+  for (Bytes size = kKiB; is_clearly_smaller(size); size *= factor) {
     sizes.insert(size);
-    if (steps == SizeSteps::half_octaves && 15 * size < 8 * largest) sizes.insert(size + size / 2);
+    const Bytes half_way = size + size / 2;
+    if (steps == SizeSteps::half_octaves && is_clearly_smaller(half_way)) sizes.insert(half_way);
   }
   return {sizes.begin(), sizes.end()};
 }
 
-double warming_seconds(Bytes size, const Machine& machine, const Seating& core) {
-  const Bytes reach = machine.cache_reach(cpus_of(core));
-  return size >= 4 * reach ? 0 : static_cast<double>(std::min(size, reach)) * 2.5e-9;
-}
-
 int Probe::cluster_beside(int bank) const {
   const std::vector<int> clusters = ids_below(mapping.clusters());
-  return *std::min_element(clusters.begin(), clusters.end(), [&](int a, int b) {
-    return mapping.host_distance(a, bank) < mapping.host_distance(b, bank);
+  return *std::min_element(clusters.begin(), clusters.end(), [&](int first, int second) {
+    return mapping.host_distance(first, bank) < mapping.host_distance(second, bank);
   });
 }
 
-std::vector<PageKind> Probe::pages(bool both) {
+std::vector<PageKind> Probe::pages() {
   // With 64 KiB base pages a huge one is 512 MiB, too coarse for a default.
-  const bool huge = !huge_page_refusal() && page_size(PageKind::huge) <= 32 * kMiB;
-  return request.values(
-      kPages, both ? every(kPageKindNames) : std::vector{huge ? PageKind::huge : PageKind::base});
-}
-
-Bytes Probe::fitted(Bytes wanted, Bytes copies) {
-  Bytes limit = request.room.whole / machine.nodes.size();
-  for (const int node : mapping.near_nodes()) limit = std::min(limit, request.room.nodes.at(node));
-  return shrink_to(limit / copies * 9 / 10, wanted, plan.info.notes);
-}
-
-Bytes Probe::memory_sized_by_node(const Seating& seats) const {
-  std::map<int, Seating> by_node;
-  for (const Seat& seat : seats) by_node[mapping.node_of_cluster(seat.cluster)].push_back(seat);
-  Bytes sum = 0;
-  for (const auto& [node, own] : by_node) sum += memory_sized(machine, own);
-  return sum;
+  constexpr Bytes kLargestUsualPage = 32 * kMiB;
+  const bool huge = !huge_page_refusal() && page_size(PageKind::huge) <= kLargestUsualPage;
+  return request.values(kPages, {huge ? PageKind::huge : PageKind::base});
 }
 
 std::vector<Bytes> Probe::sizes(Bytes usual) {
@@ -90,20 +87,37 @@ std::vector<Bytes> Probe::sizes(Bytes usual) {
   return {*paper_size, fitted(usual)};
 }
 
+Bytes Probe::fitted(Bytes wanted, Bytes copies) {
+  Bytes room = request.room.whole / machine.nodes.size();
+  for (const int node : mapping.near_nodes()) room = std::min(room, request.room.nodes.at(node));
+  // A tenth is left for page tables and for the rounding to whole pages.
+  return shrink_to(room / copies * 9 / 10, wanted, plan.info.notes);
+}
+
+Bytes Probe::memory_sized_by_node(const Seating& seats) const {
+  std::map<int, Seating> by_node;
+  for (const Seat& seat : seats) by_node[mapping.node_of_cluster(seat.cluster)].push_back(seat);
+  Bytes sum = 0;
+  for (const auto& [node, own_seats] : by_node) sum += memory_sized(machine, own_seats);
+  return sum;
+}
+
 Sweep Probe::matrix(const Sweep& sweep) {
-  constexpr std::size_t kMostQuickCells = 1024;
+  constexpr std::size_t kMostBriefCells = 1024;
   const std::vector<int> clusters = request.values(kCluster, ids_below(mapping.clusters()));
   const std::vector<int> banks = request.values(kBank, ids_below(mapping.banks()));
-  const bool free = quick() && !request.given(kCluster) && !request.given(kBank);
+  const bool may_thin = brief() && !request.given(kCluster) && !request.given(kBank);
   const std::size_t every_nth =
-      free ? divide_up(clusters.size() * banks.size(), kMostQuickCells) : 1;
-  if (every_nth > 1)
+      may_thin ? divide_up(clusters.size() * banks.size(), kMostBriefCells) : 1;
+  if (every_nth > 1) {
     plan.note(
         fmt::format("to keep its time, quick gives one cluster in {} a whole row; --preset full "
                     "measures every cell",
                     every_nth));
+  }
   return sweep.over(kCluster, clusters).over_each(kBank, [&](const Point& point) {
-    return point[kCluster] % every_nth == 0 ? banks : std::vector{mapping.bank_of(point[kCluster])};
+    const bool whole_row = point[kCluster] % every_nth == 0;
+    return whole_row ? banks : std::vector{mapping.bank_of(point[kCluster])};
   });
 }
 
@@ -115,55 +129,61 @@ Sweep Probe::own_paths(const Sweep& sweep) {
 }
 
 BufferSpec Probe::buffer_at(const Point& point) const {
-  return {{{mapping.node_of_bank(point[kBank]), 1}}, point[kSize], point[kPages]};
+  return {on_bank(point[kBank]), point[kSize], point[kPages]};
 }
 
-double Probe::window(std::size_t samples, double budget) const {
-  constexpr double kShortest = 0.002;
-  constexpr double kLongest = 0.025;
-  return std::clamp(
-      budget * (quick() ? 1 : 10) / 9 / static_cast<double>(std::max<std::size_t>(samples, 1)),
-      kShortest, kLongest);
+double Probe::window(std::size_t samples, double budget_seconds) const {
+  const double allowed = budget_seconds * (brief() ? 1 : 10);
+  const double each =
+      allowed / kUsualRepetitions / static_cast<double>(std::max<std::size_t>(samples, 1));
+  return std::clamp(each, kShortestWindow, kLongestWindow);
+}
+
+// Cases share their buffers, so only the first that needs one pays for filling it.
+double Probe::first_fill_seconds(const Case& added, const Point& point, std::size_t threads) {
+  const auto writers = static_cast<double>(std::min(threads, ProbeBuffer::kMostWriters / 2));
+  const std::string content = added.section + point.name_by({&kOperation, &kPages});
+  double seconds = 0;
+  for (const auto& [node, bytes] : added.demand) {
+    const bool is_new = filled_buffers_.emplace(content, Demand{{node, bytes}}).second;
+    if (is_new) seconds += static_cast<double>(bytes) / (kFillBytesPerSecond * writers);
+  }
+  return seconds;
 }
 
 Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand, double seconds) {
-  Case& one = plan.add(point, mapping, seats, point.has(kSize) ? point[kSize] : total(demand));
-  one.demand = demand;
-  // Beside the sample, the threads start and end, and the census is taken twice.
-  one.seconds = seconds + 0.001 + 3e-5 * static_cast<double>(seats.size());
-  // A chain is linked by one core. Traffic is written by many, as fast as one node can take it.
-  const double rate =
-      2e9 * static_cast<double>(std::min(seats.size(), ProbeBuffer::kMostWriters / 2));
-  for (const auto& [node, bytes] : demand) {
-    if (prepared_.emplace(one.section + one["operation"] + one["pages"], Demand{{node, bytes}})
-            .second)
-      one.prepare_seconds += static_cast<double>(bytes) / rate;
-  }
+  Case& added = plan.add(point, mapping, seats, point.has(kSize) ? point[kSize] : total(demand));
+  added.demand = demand;
+  added.seconds =
+      seconds + kCensusSeconds + kThreadStartSeconds * static_cast<double>(seats.size());
+  added.prepare_seconds = first_fill_seconds(added, point, seats.size());
+
   const auto refusal = request.room.refusal(demand);
-  if (refusal) one.skip_if(fmt::format("{}; choose a smaller --size", *refusal));
+  if (refusal) added.skip_if(fmt::format("{}; choose a smaller --size", *refusal));
   if (request.given(kSize) && point.has(kSize)) {
-    const auto [known, fresh] = refusals_.emplace(kSize.show(point[kSize]), refusal.value_or(""));
-    if (!refusal) known->second.clear();
+    refusals_.emplace(point[kSize], refusal.value_or(""));
+    if (!refusal) refusals_[point[kSize]].clear();
   }
-  return one;
+  return added;
 }
 
-void Probe::tag_path(Case& one, int cluster, int bank) const {
+Distance Probe::distance(int cluster, int bank) const {
   const Node& node = machine.node(mapping.node_of_bank(bank));
+  if (node.id == mapping.node_of_cluster(cluster)) return {Distance::Span::local};
   const int socket = machine.cpu(mapping.cluster(cluster).cpus.front()).package;
-  const auto& near = mapping.near_banks();
-  std::string path = node.package == socket ? "same socket" : "other socket";
+  Distance path{node.package == socket ? Distance::Span::same_socket
+                                       : Distance::Span::other_socket};
+  const std::vector<int>& near = mapping.near_banks();
   if (!std::binary_search(near.begin(), near.end(), bank) && node.kind != "DRAM")
-    path = fmt::format("{} memory, {}", node.kind == "unknown" ? "CPU-less" : node.kind, path);
-  one.facts.distance =
-      Distance::parse(node.id == mapping.node_of_cluster(cluster) ? "local" : path);
+    path.memory_kind = node.kind == "unknown" ? "CPU-less" : node.kind;
+  return path;
 }
 
 void Probe::finish() const {
   for (const auto& [size, refusal] : refusals_) {
-    if (!refusal.empty())
-      throw InputError("--size {} fits no bank for {}: {}; choose a smaller size", size,
-                       plan.info.name, refusal);
+    if (refusal.empty()) continue;
+    throw InputError("--size {} fits no bank for {}: {}; choose a smaller size", exact_size(size),
+                     plan.info.name, refusal);
   }
 }
 

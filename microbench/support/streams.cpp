@@ -1,27 +1,40 @@
 #include "microbench/support/streams.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace numagauge::microbench {
 namespace {
 
-// Whole numbers, so that the triad is exact whether it is fused or not.
-double stream_number(Bytes origin) { return static_cast<double>(origin >> 3); }
+constexpr Bytes kWord = sizeof(std::uint64_t);
+
+// A triad's sources hold whole numbers, so that it is exact whether it is fused or not.
+std::uint64_t triad_word(Bytes origin, double factor) {
+  const Bytes index = origin / kWord;
+  return std::bit_cast<std::uint64_t>(factor * static_cast<double>(index));
+}
+
+std::uint64_t expected_output(Operation operation, Bytes origin, std::uint64_t stamp) {
+  if (operation == Operation::write) return stamp;
+  // Both of a triad's sources hold the same number.
+  if (operation == Operation::triad) return triad_word(origin, 1 + kTriadFactor);
+  return stream_word(origin);
+}
 
 }  // namespace
 
 void fill_stream(Operation operation, std::span<std::byte> bytes, Bytes origin) {
   auto* words = reinterpret_cast<std::uint64_t*>(bytes.data());
-  for (Bytes at = 0; at + 8 <= bytes.size(); at += 8) {
-    words[at / 8] = operation == Operation::triad
-                        ? std::bit_cast<std::uint64_t>(stream_number(origin + at))
-                        : stream_word(origin + at);
+  for (std::size_t word = 0; word < bytes.size() / kWord; ++word) {
+    const Bytes at = origin + word * kWord;
+    words[word] = operation == Operation::triad ? triad_word(at, 1) : stream_word(at);
   }
 }
 
+// The words rise by a constant step, so their sum is that of an arithmetic series.
 std::uint64_t expected_sum(const Run& run) {
-  const std::uint64_t count = run.bytes / 8;
-  return count * stream_word(run.origin) + count / 2 * (count - 1) * stream_word(0);
+  const std::uint64_t count = run.bytes / kWord;
+  return count * stream_word(run.origin) + count / 2 * (count - 1) * kStreamWordStep;
 }
 
 void spoil_output(Operation operation, const Run& run) {
@@ -29,12 +42,10 @@ void spoil_output(Operation operation, const Run& run) {
 }
 
 void check_output(Operation operation, const Run& run, std::uint64_t stamp) {
+  if (operation == Operation::read) return;
   const auto* words = reinterpret_cast<const std::uint64_t*>(run.arrays[0]);
-  for (Bytes at = 0; operation != Operation::read && at < run.bytes; at += 8) {
-    std::uint64_t expected = operation == Operation::write ? stamp : stream_word(run.origin + at);
-    if (operation == Operation::triad)
-      expected = std::bit_cast<std::uint64_t>(4 * stream_number(run.origin + at));
-    if (words[at / 8] != expected) wrong_data();
+  for (std::size_t word = 0; word < run.bytes / kWord; ++word) {
+    if (words[word] != expected_output(operation, run.origin + word * kWord, stamp)) wrong_data();
   }
 }
 

@@ -13,10 +13,14 @@ namespace numagauge::microbench {
 enum class Operation { read, write, copy, triad };
 inline const Names<Operation> kOperationNames{"operation", {"read", "write", "copy", "triad"}};
 
+inline constexpr double kTriadFactor = 3;
+
 // Each array is read or written once, so this times a run's length is its payload, as in STREAM.
 constexpr std::size_t arrays_of(Operation operation) {
-  return std::max<std::size_t>(1, static_cast<std::size_t>(operation));
+  if (operation == Operation::triad) return 3;
+  return operation == Operation::copy ? 2 : 1;
 }
+// The first array is the target, unless nothing is written.
 constexpr bool is_source(Operation operation, std::size_t array) {
   return array > 0 || operation == Operation::read;
 }
@@ -37,8 +41,12 @@ std::uint64_t run_stream(Operation operation, const Run& run, bool bypass_caches
 
 // The content of any array of that operation, before it has run.
 void fill_stream(Operation operation, std::span<std::byte> bytes, Bytes origin);
-// The word at that origin, for all but triad.
-constexpr std::uint64_t stream_word(Bytes origin) { return (origin / 8 + 1) * 0x9e3779b97f4a7c15; }
+// The word at that origin, for all but triad. An odd step makes every word of an array differ.
+inline constexpr std::uint64_t kStreamWordStep = 0x9e3779b97f4a7c15;
+constexpr std::uint64_t stream_word(Bytes origin) {
+  return (origin / sizeof(std::uint64_t) + 1) * kStreamWordStep;
+}
+// What run_stream returns for a read.
 std::uint64_t expected_sum(const Run& run);
 // Spoils the output, so that `check_output` can tell this sample's work from an earlier one's.
 void spoil_output(Operation operation, const Run& run);

@@ -40,8 +40,9 @@ std::uint64_t stream_as(const Run& run, std::uint64_t stamp) {
         auto value = hn::Set(d, stamp);
         if constexpr (Kind == Operation::copy) value = hn::Load(d, b + at);
         if constexpr (Kind == Operation::triad) {
-          value = hn::BitCast(d, hn::MulAdd(hn::BitCast(df, hn::Load(d, c + at)), hn::Set(df, 3.0),
-                                            hn::BitCast(df, hn::Load(d, b + at))));
+          value = hn::BitCast(
+              d, hn::MulAdd(hn::BitCast(df, hn::Load(d, c + at)), hn::Set(df, kTriadFactor),
+                            hn::BitCast(df, hn::Load(d, b + at))));
         }
         if constexpr (Kind == Operation::read) {
           partial = hn::Add(partial, hn::Load(d, a + at));
@@ -60,11 +61,21 @@ std::uint64_t stream_as(const Run& run, std::uint64_t stamp) {
 
 std::uint64_t stream(Operation operation, const Run& run, bool bypass_caches, std::uint64_t stamp) {
   using enum Operation;
-  constexpr std::array kCached{stream_as<read, false, 2>, stream_as<write, false, 2>,
-                               stream_as<copy, false, 2>, stream_as<triad, false, 2>};
-  constexpr std::array kBypassing{stream_as<read, false, kMemoryStreams>, stream_as<write, true, 1>,
-                                  stream_as<copy, true, kMemoryStreams>, stream_as<triad, true, 2>};
-  return (bypass_caches ? kBypassing : kCached)[static_cast<std::size_t>(operation)](run, stamp);
+  switch (operation) {
+    case read:
+      return bypass_caches ? stream_as<read, false, kMemoryStreams>(run, stamp)
+                           : stream_as<read, false, 2>(run, stamp);
+    case write:
+      return bypass_caches ? stream_as<write, true, 1>(run, stamp)
+                           : stream_as<write, false, 2>(run, stamp);
+    case copy:
+      return bypass_caches ? stream_as<copy, true, kMemoryStreams>(run, stamp)
+                           : stream_as<copy, false, 2>(run, stamp);
+    case triad:
+      break;
+  }
+  return bypass_caches ? stream_as<triad, true, 2>(run, stamp)
+                       : stream_as<triad, false, 2>(run, stamp);
 }
 
 }  // namespace

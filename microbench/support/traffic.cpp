@@ -2,169 +2,218 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/random.hpp"
+#include "microbench/support/eviction.hpp"
 
 namespace numagauge::microbench {
 namespace {
 
-// Arrays are kept a little apart from a multiple of the page, or their elements would fall in the
-// same cache sets and alias in the load queue.
-Bytes array_size(Bytes arena, Operation operation) {
-  const Bytes size = arena / arrays_of(operation) / kStreamGrain * kStreamGrain;
-  return arrays_of(operation) > 1 && size > kMiB ? size - (size + 3 * kStreamGrain) % 4096 : size;
-}
+// A paced load takes steps this short, of each array, so that it is smooth and not bursts.
+constexpr Bytes kPacedStep = 16 * kKiB;
+// The start of each thread's output is spoilt before a sample, and must be right after it.
+constexpr Bytes kSpoiledBytes = kPacedStep;
 
-Run part_of(const Run& run, Bytes offset, Bytes length) {
-  Run part{run.arrays, length, run.origin + offset};
-  for (std::byte*& array : part.arrays) array = array == nullptr ? nullptr : array + offset;
-  return part;
-}
+// The length of an unpaced step follows the measured speed. Each step starts its streams anew, and
+// the prefetcher takes some lines to follow, so a short one reads low. A long one would stretch the
+// window where many threads share a slow link.
+class StepLength {
+ public:
+  explicit StepLength(Operation operation)
+      : shortest_(arrays_of(operation) == 1 ? kShortest : kShortest / 2), bytes_(shortest_) {}
 
-void fill_sources(ProbeBuffer& arena, Operation operation) {
-  const Run all = Slice(arena, operation, 0, 1).whole();
+  // Of each array.
+  Bytes bytes() const { return bytes_; }
+  void adapt(double seconds) {
+    if (seconds < kAimSeconds / 2) bytes_ = std::min(2 * bytes_, kLongest);
+    if (seconds > 2 * kAimSeconds) bytes_ = std::max(bytes_ / 2, shortest_);
+  }
+
+ private:
+  static constexpr Bytes kShortest = 256 * kKiB;
+  static constexpr Bytes kLongest = 2 * kMiB;
+  static constexpr double kAimSeconds = 250e-6;  // an eighth of the shortest window
+
+  Bytes shortest_;
+  Bytes bytes_;
+};
+
+void fill_sources(ProbeBuffer& buffer, Operation operation) {
+  const Run all = Slice(buffer, operation, 0, 1).whole();
   const auto fill = [operation](std::span<std::byte> piece, Bytes offset) {
     fill_stream(operation, piece, offset);
+    evict(piece);
   };
   for (std::size_t array = 0; array < arrays_of(operation); ++array) {
-    if (is_source(operation, array)) arena.in_pieces({all.arrays[array], all.bytes}, fill);
+    if (is_source(operation, array)) buffer.write_in_parallel({all.arrays[array], all.bytes}, fill);
   }
+}
+
+// The loads do not depend on each other, so many are in flight at once.
+Bytes read_at_random(const Run& all, std::uint64_t& state) {
+  constexpr Bytes kReads = 256;
+  constexpr Bytes kLine = 64;
+  const Bytes lines = std::min<Bytes>(all.bytes / kLine, UINT32_MAX);
+  std::uint64_t wrong_bits = 0;
+  for (Bytes read = 0; read < kReads; ++read) {
+    // Knuth's linear congruential generator costs one multiplication, and its high bits are good.
+    state = state * 6364136223846793005 + 1442695040888963407;
+    const Bytes offset = ((state >> 32) * lines >> 32) * kLine;
+    const auto word = *reinterpret_cast<const std::uint64_t*>(all.arrays[0] + offset);
+    wrong_bits |= word ^ stream_word(all.origin + offset);
+  }
+  if (wrong_bits != 0) wrong_data();
+  return kReads * kLine;
+}
+
+std::map<NodeWeights, std::size_t> threads_by_nodes(const std::vector<NodeWeights>& nodes) {
+  std::map<NodeWeights, std::size_t> threads;
+  for (const NodeWeights& own : nodes) {
+    if (!own.empty()) ++threads[own];
+  }
+  return threads;
 }
 
 }  // namespace
 
-std::map<NodeWeights, Bytes> TrafficSpec::arena_sizes() const {
+std::map<NodeWeights, Bytes> TrafficSpec::buffer_sizes() const {
+  const Bytes streams = nodes.size() - std::count(nodes.begin(), nodes.end(), NodeWeights{});
   std::map<NodeWeights, Bytes> sizes;
-  for (const NodeWeights& own : nodes) ++sizes[own];
-  sizes.erase(NodeWeights{});
-  Bytes threads = 0;
-  for (const auto& [own, count] : sizes) threads += count;
-  // However small the size, each thread has a run of each array.
-  for (auto& [own, amount] : sizes)
-    amount = std::max(size * amount / threads, amount * arrays_of(operation) * kStreamGrain);
+  for (const auto& [own, threads] : threads_by_nodes(nodes)) {
+    // However small the size, each thread has a run of each array.
+    const Bytes least = threads * arrays_of(operation) * kStreamGrain;
+    sizes[own] = std::max(size * threads / streams, least);
+  }
   return sizes;
 }
 
 Demand TrafficSpec::demand() const {
   Demand demand;
-  for (const auto& [own, bytes] : arena_sizes()) add_demand(demand, own, bytes);
+  for (const auto& [own, bytes] : buffer_sizes()) add_demand(demand, own, bytes);
   return demand;
 }
 
-Slice::Slice(ProbeBuffer& arena, Operation operation, std::size_t index, std::size_t count) {
-  const Bytes size = array_size(arena.bytes().size(), operation);
-  Run arrays{.bytes = size};
-  for (std::size_t array = 0; array < arrays_of(operation); ++array)
-    arrays.arrays[array] = arena.bytes().data() + array * size;
-  const Bytes grains = size / kStreamGrain;
-  const Bytes first = grains * index / count;
-  whole_ =
-      part_of(arrays, first * kStreamGrain, (grains * (index + 1) / count - first) * kStreamGrain);
-  offset_ = arena.position / kStreamGrain * kStreamGrain % whole_.bytes;
-}
-
-Run Slice::peek(Bytes length) const {
-  return part_of(whole_, offset_, std::min(length, whole_.bytes - offset_));
-}
-
-Run Slice::next(Bytes length) {
-  const Run run = peek(length);
-  covered_ += run.bytes;
-  offset_ += run.bytes;
-  if (offset_ == whole_.bytes) offset_ = 0;
-  return run;
-}
-
-Traffic::Traffic(Trial& trial, const Machine& machine, TrafficSpec spec)
-    : spec_(std::move(spec)), stamp_(mix(trial.seed())) {
-  const Operation operation = spec_.operation;
-  for (const auto& [nodes, size] : spec_.arena_sizes()) {
-    arenas_[nodes] =
-        ProbeBuffer::kept(trial, machine, kOperationNames(operation), {nodes, size, spec_.pages},
-                          [operation](ProbeBuffer& arena) { fill_sources(arena, operation); });
-    arenas_[nodes]->check();
+Traffic::Traffic(Trial& trial, TrafficSpec spec)
+    : spec_(std::move(spec)), stamp_(mix(trial.seed())), slices_(spec_.nodes.size()) {
+  const std::map<NodeWeights, Bytes> sizes = spec_.buffer_sizes();
+  const std::map<NodeWeights, std::size_t> users = threads_by_nodes(spec_.nodes);
+  const auto fill = [this](ProbeBuffer& buffer) { fill_sources(buffer, spec_.operation); };
+  std::map<NodeWeights, std::size_t> served;
+  for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
+    const NodeWeights& nodes = spec_.nodes[thread];
+    if (nodes.empty()) continue;
+    if (!buffers_.contains(nodes)) {
+      const BufferSpec buffer{nodes, sizes.at(nodes), spec_.pages};
+      buffers_[nodes] = &trial.reuse(kOperationNames(spec_.operation), buffer, fill);
+    }
+    slices_[thread] = share_of_buffer(thread, served[nodes], users.at(nodes));
+    ++served[nodes];
   }
-  std::map<NodeWeights, std::size_t> users;
-  for (const NodeWeights& nodes : spec_.nodes) ++users[nodes];
-  std::map<NodeWeights, std::size_t> seen;
-  for (const NodeWeights& nodes : spec_.nodes)
-    slices_.push_back(nodes.empty() ? Slice() : slice(slices_.size(), seen[nodes]++, users[nodes]));
 }
 
-std::vector<Load> Traffic::streams(Bytes step, const Pace& pace) {
+Slice Traffic::share_of_buffer(std::size_t thread, std::size_t index, std::size_t count) const {
+  return {*buffers_.at(spec_.nodes[thread]), spec_.operation, index, count};
+}
+
+Load Traffic::stream(Slice& slice, const Pace& pace) const {
+  const auto advance = [this, &slice](Bytes length) {
+    // A short slice goes round several times, so that reading the clock does not show.
+    Bytes done = 0;
+    while (done < length) {
+      const Run run = slice.next(length);
+      const std::uint64_t sum = run_stream(spec_.operation, run, spec_.bypass_caches, stamp_);
+      if (spec_.operation == Operation::read && sum != expected_sum(run)) wrong_data();
+      done += run.bytes;
+    }
+    return done * arrays_of(spec_.operation);
+  };
+  if (pace.holds_back()) return {[advance] { return advance(kPacedStep); }, pace};
+  return {[advance, length = StepLength(spec_.operation)]() mutable {
+    const Stopwatch watch;
+    const Bytes moved = advance(length.bytes());
+    length.adapt(watch.seconds());
+    return moved;
+  }};
+}
+
+std::vector<Load> Traffic::streams(const Pace& pace) {
   std::vector<Load> loads(slices_.size());
   for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
     Slice& own = slices_[thread];
     if (!own) continue;
-    spoil_output(spec_.operation, spoiled_.emplace_back(own.peek(std::min(step, 16 * kKiB))));
-    const auto stream = [this, &own, step] {
-      // A short slice goes round several times, so that reading the clock does not show.
-      Bytes done = 0;
-      while (done < step) {
-        const Run run = own.next(step);
-        const std::uint64_t sum = run_stream(spec_.operation, run, spec_.bypass_caches, stamp_);
-        if (spec_.operation == Operation::read && sum != expected_sum(run)) wrong_data();
-        done += run.bytes;
-      }
-      return done * arrays_of(spec_.operation);
-    };
-    loads[thread] = {stream, pace};
+    spoiled_.push_back(own.peek(kSpoiledBytes));
+    spoil_output(spec_.operation, spoiled_.back());
+    loads[thread] = stream(own, pace);
   }
   return loads;
 }
 
 std::vector<Load> Traffic::scattered_reads(const Pace& pace) {
-  constexpr Bytes kReads = 256;
+  // Each thread writes its generator's state all the time, so no two may share a line.
+  struct alignas(kLineGap) Generator {
+    std::uint64_t state;
+  };
   std::vector<Load> loads(slices_.size());
   for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
     if (!slices_[thread]) continue;
-    const auto read = [&own = slices_[thread], salt = mix(stamp_ + thread)] {
-      const Run& all = own.whole();
-      const Bytes lines = std::min<Bytes>(all.bytes / 64, UINT32_MAX);
-      std::uint64_t wrong = 0;
-      std::uint64_t state = mix(salt + own.covered());
-      for (Bytes count = 0; count < kReads; ++count) {
-        state = state * 6364136223846793005 + 1442695040888963407;
-        const Bytes offset = ((state >> 32) * lines >> 32) * 64;
-        wrong |= *reinterpret_cast<const std::uint64_t*>(all.arrays[0] + offset) ^
-                 stream_word(all.origin + offset);
-      }
-      if (wrong != 0) wrong_data();
-      own.next(kStreamGrain);
-      return kReads * 64;
+    const auto generator = std::make_shared<Generator>(Generator{mix(stamp_ + thread)});
+    const auto step = [&all = slices_[thread].whole(), generator] {
+      return read_at_random(all, generator->state);
     };
-    loads[thread] = {read, pace};
+    loads[thread] = {step, pace};
   }
   return loads;
 }
 
-std::vector<int> Traffic::finish() {
-  for (const Run& run : spoiled_) check_output(spec_.operation, run, stamp_);
-  std::map<NodeWeights, int> found{{{}, kNowhere}};
-  std::vector<int> nodes;
-  for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
-    const NodeWeights& own = spec_.nodes[thread];
-    if (!found.contains(own)) {
-      found[own] = arenas_[own]->check();
-      arenas_[own]->position += slices_[thread].covered();
-    }
-    nodes.push_back(found[own]);
+void Traffic::warm_up(Team& team, const std::vector<Load>& loads) const {
+  // Any core is faster than this, so in the time that follows each goes round its slice.
+  constexpr double kSlowBytesPerSecond = 5e9;
+  constexpr double kLeastSeconds = 0.001;
+  if (spec_.bypass_caches) return;
+  const int cores = team.mapping().machine().count_cores(cpus_of(team.seats()));
+  const double seconds = static_cast<double>(spec_.size) / kSlowBytesPerSecond / cores;
+  stream_for(team, loads, std::max(kLeastSeconds, seconds));
+}
+
+void Traffic::leave_behind(Team& team, const std::vector<Slice>& used) {
+  if (spec_.bypass_caches) {
+    // What a thread read longer ago than its caches reach has left them by itself.
+    const Bytes reach = team.mapping().machine().cache_reach({team.seats().back().cpu});
+    team.run([&](int thread) {
+      for (std::size_t index = thread; index < used.size(); index += team.size()) {
+        if (used[index]) used[index].evict_covered(reach);
+      }
+    });
   }
-  return nodes;
+  std::map<ProbeBuffer*, Bytes> farthest;
+  for (const Slice& slice : used) {
+    if (slice) farthest[slice.buffer()] = std::max(farthest[slice.buffer()], slice.covered());
+  }
+  for (const auto& [buffer, covered] : farthest) buffer->position += covered;
+  for (Slice& own : slices_) {
+    if (own) own.restart();
+  }
+}
+
+void Traffic::finish(Team& team) {
+  for (const Run& run : spoiled_) check_output(spec_.operation, run, stamp_);
+  leave_behind(team, slices_);
+}
+
+std::vector<int> Traffic::page_nodes() const {
+  std::map<NodeWeights, int> found{{NodeWeights{}, kNowhere}};
+  for (const auto& [nodes, buffer] : buffers_) found[nodes] = buffer->check();
+  std::vector<int> by_thread;
+  for (const NodeWeights& nodes : spec_.nodes) by_thread.push_back(found.at(nodes));
+  return by_thread;
 }
 
 std::vector<NodeWeights> nodes_by_cluster(const Seating& seats, const Mapping& mapping,
                                           const std::vector<int>& bank_of_cluster) {
   std::vector<NodeWeights> nodes;
   for (const Seat& seat : seats)
-    nodes.push_back({{mapping.node_of_bank(bank_of_cluster.at(seat.cluster)), 1}});
+    nodes.push_back(on_node(mapping.node_of_bank(bank_of_cluster.at(seat.cluster))));
   return nodes;
-}
-
-void check_transfer(const std::byte* buffer, const Run& run) {
-  const auto* words = reinterpret_cast<const std::uint64_t*>(buffer);
-  if (words[0] != stream_word(run.origin) ||
-      words[run.bytes / 8 - 1] != stream_word(run.origin + run.bytes - 8))
-    wrong_data();
 }
 
 }  // namespace numagauge::microbench

@@ -1,14 +1,12 @@
-// Traffic generators: each thread streams round and round its own slice of an arena.
+// Traffic generators: each thread streams round and round its own slice of a buffer.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <vector>
 
-#include "harness/run/probe_buffer.hpp"
-#include "microbench/support/streams.hpp"
+#include "harness/run/trial.hpp"
+#include "microbench/support/slice.hpp"
 #include "microbench/support/window.hpp"
-#include "placement/pages/memory_budget.hpp"
 
 namespace numagauge::microbench {
 
@@ -17,55 +15,46 @@ struct TrafficSpec {
   std::vector<NodeWeights> nodes;  // for each thread; none for one that makes no traffic
   Bytes size = 0;                  // of all arrays of all threads
   PageKind pages = PageKind::base;
-  bool bypass_caches = true;
+  bool bypass_caches = true;  // false for a set that the caches hold, and are meant to
 
   Demand demand() const;
-  // Threads that use the same nodes share an arena.
-  std::map<NodeWeights, Bytes> arena_sizes() const;
+  // Threads that use the same nodes share a buffer.
+  std::map<NodeWeights, Bytes> buffer_sizes() const;
 };
 
-// A thread's share of an arena.
-class alignas(kLineGap) Slice {
- public:
-  Slice() = default;
-  // The index-th of `count` shares.
-  Slice(ProbeBuffer& arena, Operation operation, std::size_t index, std::size_t count);
-
-  explicit operator bool() const { return whole_.bytes > 0; }
-  const Run& whole() const { return whole_; }
-  // The next run, of at most this length.
-  Run peek(Bytes length) const;
-  Run next(Bytes length);
-  Bytes covered() const { return covered_; }
-
- private:
-  Run whole_;
-  Bytes offset_ = 0;
-  Bytes covered_ = 0;
-};
-
+// The trial must outlive the Traffic, and the Traffic its loads.
 class Traffic {
  public:
-  // Takes the census.
-  Traffic(Trial& trial, const Machine& machine, TrafficSpec spec);
+  // Takes the batch's buffers from the trial, and fills new ones. Throws Skipped if they do not
+  // fit.
+  Traffic(Trial& trial, TrafficSpec spec);
 
-  // In steps of this many bytes of each array; a pace needs short ones.
-  std::vector<Load> streams(Bytes step = 2 * kMiB, const Pace& pace = {});
+  // A load for each thread. It throws Invalid if what it reads is wrong.
+  std::vector<Load> streams(const Pace& pace = {});
   // Reads of one line each, at random.
   std::vector<Load> scattered_reads(const Pace& pace = {});
-  // For transfers of one's own, from a `read` arena.
-  Slice slice(std::size_t thread, std::size_t index, std::size_t count) const {
-    return {*arenas_.at(spec_.nodes[thread]), spec_.operation, index, count};
-  }
+  // For transfers of one's own, from a `read` buffer.
   Slice& own_slice(std::size_t thread) { return slices_[thread]; }
+  Slice share_of_buffer(std::size_t thread, std::size_t index, std::size_t count) const;
 
-  // Takes the census again and verifies the data. Returns the node of each thread's pages.
-  std::vector<int> finish();
+  // Brings a set that the caches can hold into them. It does nothing for a larger one.
+  void warm_up(Team& team, const std::vector<Load>& loads) const;
+  // Makes sure that no later phase finds in the caches what these slices have read: it evicts that,
+  // and lets the threads' own slices start beyond it.
+  void leave_behind(Team& team, const std::vector<Slice>& used);
+  // Call it last. It does the same for the threads' own slices, and throws Invalid if what they
+  // wrote is wrong.
+  void finish(Team& team);
+
+  // The node that holds most of each thread's buffer, by the kernel's word; kNowhere for none.
+  std::vector<int> page_nodes() const;
 
  private:
+  Load stream(Slice& slice, const Pace& pace) const;
+
   TrafficSpec spec_;
   std::uint64_t stamp_;
-  std::map<NodeWeights, std::shared_ptr<ProbeBuffer>> arenas_;
+  std::map<NodeWeights, ProbeBuffer*> buffers_;
   std::vector<Slice> slices_;
   std::vector<Run> spoiled_;
 };
@@ -73,7 +62,5 @@ class Traffic {
 // Each seat's thread on one node, chosen by its cluster.
 std::vector<NodeWeights> nodes_by_cluster(const Seating& seats, const Mapping& mapping,
                                           const std::vector<int>& bank_of_cluster);
-// Throws Invalid unless the buffer starts and ends like the run.
-void check_transfer(const std::byte* buffer, const Run& run);
 
 }  // namespace numagauge::microbench
