@@ -12,13 +12,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Parsing is nearly all of a fleet's time, so some runs are read ahead. Each takes memory
+// meanwhile.
+constexpr std::size_t kMostRunsReadAhead = 4;
+
 // A subfolder is a host's if it holds a run, or nothing yet.
 std::vector<std::string> run_folders_in(const std::string& parent) {
+  if (holds_run(parent)) return {};
   std::vector<std::string> found;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
-    if (entry.is_directory(ignored) &&
-        (holds_run(entry.path()) || fs::is_empty(entry.path(), ignored)))
+    if (!entry.is_directory(ignored)) continue;
+    if (holds_run(entry.path()) || fs::is_empty(entry.path(), ignored))
       found.push_back(entry.path());
   }
   std::sort(found.begin(), found.end());
@@ -27,38 +32,40 @@ std::vector<std::string> run_folders_in(const std::string& parent) {
 
 }  // namespace
 
-Folders::Folders(const Arguments& arguments) {
-  if (arguments.operands.empty())
+Folders::Folders(const std::vector<std::string>& operands) {
+  if (operands.empty())
     throw InputError("name at least one run folder, as 'numagauge run' printed it");
-  for (const std::string& operand : arguments.operands) {
+  for (const std::string& operand : operands) {
     std::error_code ignored;
+    if (!fs::exists(operand, ignored)) throw not_a_run_folder(operand);
     // DIR/* also matches a batch's logs and report.
-    if (fs::is_regular_file(operand, ignored) && arguments.operands.size() > 2) continue;
-    if (!fs::exists(operand, ignored)) load_run(operand);
-    const std::vector<std::string> inside =
-        holds_run(operand) ? std::vector<std::string>{} : run_folders_in(operand);
-    paths.insert(paths.end(), inside.begin(), inside.end());
-    (inside.empty() ? paths.emplace_back() : parent) = operand;
+    if (fs::is_regular_file(operand, ignored) && operands.size() > 2) continue;
+    const std::vector<std::string> inside = run_folders_in(operand);
+    if (inside.empty()) {
+      paths_.push_back(operand);
+    } else {
+      paths_.insert(paths_.end(), inside.begin(), inside.end());
+      from_parent_ = true;
+    }
   }
-  if (paths.empty()) load_run(arguments.operands.front());
+  if (paths_.empty()) throw not_a_run_folder(operands.front());
 }
 
-Summary Folders::load(std::size_t index) const { return summarise(load_run(paths.at(index))); }
+Summary Folders::load(std::size_t index) const { return summarise(load_run(paths_.at(index))); }
 
 Fleet Folders::load_fleet() const {
-  // Parsing is nearly all of the time, so a few runs are read ahead; each takes memory meanwhile.
-  const std::size_t ahead = std::min<std::size_t>(granted_cpus().size() + 1, 4);
+  const std::size_t ahead = std::min(granted_cpus().size() + 1, kMostRunsReadAhead);
   std::vector<std::future<Summary>> loads;
   Fleet fleet;
-  for (std::size_t index = 0; index < paths.size(); ++index) {
-    while (loads.size() < std::min(paths.size(), index + ahead))
+  for (std::size_t index = 0; index < size(); ++index) {
+    while (loads.size() < std::min(size(), index + ahead))
       loads.push_back(std::async(&Folders::load, this, loads.size()));
+    const std::string& path = paths_[index];
     try {
       fleet.add(loads[index].get());
     } catch (const InputError& error) {
-      if (paths.size() == 1 && parent.empty()) throw;
-      fleet.add_absent(paths[index],
-                       holds_run(paths[index]) ? error.what() : paths[index] + " holds no run");
+      if (size() == 1 && !from_parent_) throw;
+      fleet.add_absent(path, holds_run(path) ? error.what() : path + " holds no run");
     }
   }
   return fleet;

@@ -4,23 +4,26 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.hpp"
 #include "results/compare/fleet.hpp"
 
 namespace numagauge::cli {
 
-struct Folders {
+// All of its functions throw InputError for a folder that they cannot use.
+class Folders {
+ public:
   // A folder of run folders, as scripts/slurm/submit makes, stands for all of them.
-  explicit Folders(const Arguments& arguments);
+  explicit Folders(const std::vector<std::string>& operands);
 
-  // Three or more, or any that came as a folder of folders.
-  bool is_fleet() const { return paths.size() > 2 || (!parent.empty() && paths.size() > 1); }
+  std::size_t size() const { return paths_.size(); }
+  // Three or more, or two that came as a folder of folders.
+  bool is_fleet() const { return size() > 2 || (from_parent_ && size() > 1); }
   Summary load(std::size_t index) const;
   // Among many, a folder without a readable run is a host that gave no result.
   Fleet load_fleet() const;
 
-  std::vector<std::string> paths;
-  std::string parent;
+ private:
+  std::vector<std::string> paths_;
+  bool from_parent_ = false;
 };
 
 }  // namespace numagauge::cli

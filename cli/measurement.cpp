@@ -11,6 +11,7 @@
 #include "harness/host/environment.hpp"
 #include "harness/host/simd.hpp"
 #include "harness/run/rounds.hpp"
+#include "results/analysis/csv.hpp"
 #include "results/records/resume.hpp"
 #include "results/report/terminal.hpp"
 #include "topology/describe.hpp"
@@ -28,9 +29,9 @@ Strings room_record(const MemoryBudget& room) {
 
 // A resumed run plans with the memory that was free at its start, so that default sizes stay put.
 MemoryBudget recorded_room(const Strings& record, MemoryBudget room) {
-  room.whole = to_integer(lookup(record, "whole")).value_or(room.whole);
+  room.whole = to_integer(lookup(record, "whole").value_or("")).value_or(room.whole);
   for (auto& [node, bytes] : room.nodes)
-    bytes = to_integer(lookup(record, std::to_string(node))).value_or(bytes);
+    bytes = to_integer(lookup(record, std::to_string(node)).value_or("")).value_or(bytes);
   return room;
 }
 
@@ -83,7 +84,7 @@ bool run_until_stopped(const std::vector<Plan>& plans, const Rounds& rounds, Run
   } catch (const Error&) {
     // The journal could not be written. Its message matters, whether the rest can be or not.
     try {
-      writer.finish(false);
+      writer.finish(false, summary_csv(summarise(writer.run())));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is thrown on
     }
     throw;
@@ -172,7 +173,7 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   };
   const bool complete = run_until_stopped(plans, rounds, writer);
   if (counters) writer.record_counters(counters->record());
-  writer.finish(complete);
+  writer.finish(complete, summary_csv(summarise(writer.run())));
   if (!complete) return kStoppedEarly;
 
   const Summary summary = summarise(writer.run());

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "cli/command.hpp"
 #include "cli/folders.hpp"
 #include "cli/page.hpp"
 #include "results/report/page.hpp"
@@ -8,26 +9,32 @@
 namespace numagauge::cli {
 namespace {
 
+std::string page_content(const Folders& folders) {
+  if (folders.is_fleet()) return fleet_page(folders.load_fleet());
+  const Summary first = folders.load(0);
+  if (folders.size() == 1) return run_page(first);
+  return changes_page(first, folders.load(1));
+}
+
+// A page of several runs must not replace the page of one of them.
+std::string usual_page_path(const std::vector<std::string>& operands) {
+  if (operands.size() > 1) return "comparison.html";
+  return std::filesystem::path(operands.front()) / "report.html";
+}
+
+void create_figure_folder(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    throw InputError("cannot create {}: {}; choose another --figures", folder, error.message());
+}
+
 int report(const Arguments& arguments) {
-  const Folders folders(arguments);
-  std::string content;
-  if (folders.is_fleet()) {
-    content = fleet_page(folders.load_fleet());
-  } else {
-    content = folders.paths.size() == 1 ? run_page(folders.load(0))
-                                        : changes_page(folders.load(0), folders.load(1));
-  }
-  // A page of several runs must not replace the page of one of them.
-  const bool one_folder = arguments.operands.size() == 1;
-  const std::string path = arguments.get(
-      "out", one_folder ? std::filesystem::path(arguments.operands.front()) / "report.html"
-                        : "comparison.html");
+  const std::string content = page_content(Folders(arguments.operands));
+  const std::string path = arguments.get("out", usual_page_path(arguments.operands));
   check_writable(path);
   const std::string figures = arguments.get("figures");
-  std::error_code error;
-  if (!figures.empty()) std::filesystem::create_directories(figures, error);
-  if (error)
-    throw InputError("cannot create {}: {}; choose another --figures", figures, error.message());
+  if (!figures.empty()) create_figure_folder(figures);
   try {
     draw_page(content, path, figures);
   } catch (const Error& failure) {

@@ -222,7 +222,7 @@ class Planner : Probe {
     Case& added = add(point, setup.seats, {{node, all_bytes}},
                       3 * kWindow + static_cast<double>(device_bytes) / kVerifiedBytesPerSecond);
     added.set_working_set(device_is_victim(scenario) ? 2 * device_bytes : chain_size, victim);
-    if (device().is_cpu) added.fidelity = kFidelityNames(Fidelity::oversubscribed);
+    if (device().is_cpu) added.fidelity = Fidelity::oversubscribed;
     added.batch += point.name_by({&kBank, &kPages, &kActivity});
     added.run = [setup, scenario](Trial& trial) {
       if (device_is_victim(scenario)) {

@@ -20,7 +20,7 @@ inline Run made_up_run(int nodes, const std::string& host = "host") {
   run.context.repetitions = 9;
   MappingRecord& mapping = run.context.mapping = {
       "auto",
-      "exact",
+      Fidelity::exact,
       4,
       65536,
       {"A processor", nodes, 4 * nodes, 4 * nodes, 4 * nodes, nodes, nodes, true}};
@@ -44,7 +44,7 @@ inline CaseInfo& add_case(Run& run, const Coordinates& axes, std::vector<Measure
                           Random& random, double deviation = 0.02) {
   BenchmarkInfo& benchmark = run.benchmarks.back();
   CaseInfo& info =
-      benchmark.cases.emplace_back(CaseInfo{"", benchmark.sections.back().title, axes, "exact"});
+      benchmark.cases.emplace_back(CaseInfo{"", benchmark.sections.back().title, axes});
   for (const auto& [axis, value] : axes)
     info.name += fmt::format("{}{}={}", info.name.empty() ? "" : "/", axis, value);
   const double centre = measures.front().value;
@@ -57,16 +57,21 @@ inline CaseInfo& add_case(Run& run, const Coordinates& axes, std::vector<Measure
 }
 
 inline void add_application(Run& run) {
-  run.benchmarks.push_back({"blur", "", "time", {{"placement", AxisRole::rival}}, {{}}});
+  run.benchmarks.push_back(
+      {"blur", "", metric::kTime, {{axis_name::kPlacement, AxisRole::rival}}, {{}}});
 }
 
 inline CaseInfo& add_placement(Run& run, const std::string& pages, const std::string& schedule,
                                std::vector<Measure> measures, Random& random) {
   const std::size_t effort = run.benchmarks.back().cases.size();
-  CaseInfo& info =
-      add_case(run, {{"placement", schedule == "static" ? pages : pages + "+" + schedule}},
-               std::move(measures), random);
-  info.facts = {.pages = pages, .schedule = schedule, .effort = static_cast<int>(effort)};
+  CaseInfo& info = add_case(
+      run, {{axis_name::kPlacement, schedule == "static" ? pages : pages + "+" + schedule}},
+      std::move(measures), random);
+  info.facts = {.pages = pages,
+                .schedule = schedule,
+                .effort = static_cast<int>(effort),
+                .pages_advice = "place pages as " + pages,
+                .schedule_advice = "schedule as " + schedule};
   return info;
 }
 

@@ -4,16 +4,12 @@
 #include <set>
 #include <vector>
 
+#include "base/fidelity.hpp"
 #include "base/names.hpp"
 #include "topology/layout.hpp"
 #include "topology/machine.hpp"
 
 namespace numagauge {
-
-// How faithfully the machine stands in for the layout, from best to worst.
-enum class Fidelity { exact, shared_banks, oversubscribed };
-inline const Names<Fidelity> kFidelityNames{"fidelity",
-                                            {"exact", "shared-banks", "oversubscribed"}};
 
 // Whether few threads spread evenly over the clusters, or fill one cluster after another.
 enum class Binding { spread, close };

@@ -95,7 +95,7 @@ Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats
   one.name = point.name();
   one.axes = point.coordinates();
   one.batch = one.section = info.sections.back().title;
-  one.fidelity = kFidelityNames(mapping.fidelity(seats));
+  one.fidelity = mapping.fidelity(seats);
   one.set_working_set(working_set, seats);
   if (point.has(kPages) && point[kPages] == PageKind::huge && mapping.machine().is_host)
     one.skip_if(huge_page_refusal());

@@ -48,7 +48,7 @@ struct Plan {
 struct Benchmark {
   std::string name;
   std::string summary;
-  std::string metric;
+  MetricName metric;
   int order = 0;  // benchmarks run and are listed by this
   std::vector<const Flag*> flags;
   void (*plan)(Request&, Plan&) = nullptr;

@@ -19,14 +19,16 @@ struct Series {
 
 struct Chart {
   ChartKind kind = ChartKind::bars;
-  std::string facet;  // "pages=huge": what sets it apart from the section's other charts
-  std::string x_axis;
-  std::string series_axis;
+  std::string facet;        // "pages=huge": what sets it apart from the section's other charts
+  std::string x_axis;       // empty if the cases have no axis at all
+  std::string series_axis;  // empty if there is one series
   std::vector<std::string> x_values;
   std::vector<Series> series;  // a matrix's rows
 
+  // All the cases that it shows, series by series.
+  Cases cases() const;
   // The unit of a metric, or nothing if no case has it.
-  std::optional<std::string> unit(std::string_view metric) const;
+  std::optional<std::string> unit(const MetricName& metric) const;
 };
 
 std::vector<Chart> charts(const BenchmarkSummary& benchmark, const Section& section);

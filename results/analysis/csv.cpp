@@ -1,48 +1,88 @@
-#include <algorithm>
+#include "results/analysis/csv.hpp"
 
-#include "results/analysis/summary.hpp"
+#include "results/analysis/grouping.hpp"
 
 namespace numagauge {
+namespace {
 
-std::string csv_text(const std::string& text) {
-  const bool formula = !text.empty() &&
-                       std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
-                       !to_number(text);
-  std::string cell = formula ? "'" + text : text;
+using CsvCells = std::vector<std::string>;
+
+std::string csv_cell(const std::string& text) {
+  constexpr std::string_view kStartsFormula = "=+-@\t\r";
   // Spreadsheets in many countries split at semicolons.
-  if (cell.find_first_of(",;\"\n\r\t") == std::string::npos) return cell;
+  constexpr std::string_view kNeedsQuotes = ",;\"\n\r\t";
+  const bool is_formula = text.find_first_of(kStartsFormula) == 0 && !to_number(text);
+  std::string cell = is_formula ? "'" + text : text;
+  if (cell.find_first_of(kNeedsQuotes) == std::string::npos) return cell;
   std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : cell) {
+    if (letter == '"') quoted += '"';
+    quoted += letter;
+  }
   return quoted + '"';
 }
 
-std::string summary_csv(const Summary& summary) {
-  std::vector<std::string> axes;
+CsvCells axes_of_all_benchmarks(const Summary& summary) {
+  CsvCells axes;
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     for (const AxisInfo& axis : benchmark.info.axes) {
-      if (std::find(axes.begin(), axes.end(), axis.name) == axes.end()) axes.push_back(axis.name);
+      if (!is_among(axis.name, axes)) axes.push_back(axis.name);
     }
   }
-  std::string text = "benchmark,case,";
-  for (const std::string& axis : axes) text += csv_text(axis) + ',';
-  text += "metric,unit,median,ci_low,ci_high,samples,fidelity,cache_resident,status,reason\n";
+  return axes;
+}
+
+CsvCells figure_cells(const MetricSummary& figure) {
+  const auto& interval = figure.estimate.interval;
+  return {figure.name,
+          figure.unit,
+          csv_number(figure.estimate.median),
+          interval ? csv_number(interval->low) : "",
+          interval ? csv_number(interval->high) : "",
+          std::to_string(figure.samples.size())};
+}
+
+std::string line_of_parts(const std::vector<CsvCells>& parts) {
+  CsvCells cells;
+  for (const CsvCells& part : parts) cells.insert(cells.end(), part.begin(), part.end());
+  return csv_line(cells);
+}
+
+std::string case_lines(const BenchmarkInfo& benchmark, const CaseSummary& result,
+                       const CsvCells& axes) {
+  CsvCells identity{benchmark.name, result.name};
+  for (const std::string& axis : axes) identity.push_back(result.find_axis(axis).value_or(""));
+  const CsvCells standing{kFidelityNames(result.fidelity), result.cache_resident ? "true" : "false",
+                          kStatusNames(result.status), result.reason};
+  if (result.metrics.empty()) {
+    const CsvCells no_figure{benchmark.metric.text(), "", "", "", "", "0"};
+    return line_of_parts({identity, no_figure, standing});
+  }
+  std::string lines;
+  for (const MetricSummary& figure : result.metrics)
+    lines += line_of_parts({identity, figure_cells(figure), standing});
+  return lines;
+}
+
+}  // namespace
+
+std::string csv_line(const std::vector<std::string>& cells) {
+  CsvCells escaped;
+  for (const std::string& cell : cells) escaped.push_back(csv_cell(cell));
+  return join(escaped, ",") + '\n';
+}
+
+std::string csv_number(double value) { return fmt::format("{:.12g}", value); }
+
+std::string summary_csv(const Summary& summary) {
+  const CsvCells axes = axes_of_all_benchmarks(summary);
+  std::string text = line_of_parts({CsvCells{"benchmark", "case"},
+                                    axes,
+                                    {"metric", "unit", "median", "ci_low", "ci_high", "samples"},
+                                    {"fidelity", "cache_resident", "status", "reason"}});
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
-    for (const CaseSummary& one : benchmark.cases) {
-      std::string start = fmt::format("{},{},", csv_text(benchmark.info.name), csv_text(one.name));
-      for (const std::string& axis : axes) start += csv_text(one[axis]) + ',';
-      const std::string end = fmt::format("{},{},{},{}\n", one.fidelity, one.cache_resident,
-                                          kStatusNames(one.status), csv_text(one.reason));
-      if (one.metrics.empty())
-        text += fmt::format("{}{},,,,,0,{}", start, benchmark.info.metric, end);
-      for (const MetricSummary& metric : one.metrics) {
-        const auto& interval = metric.estimate.interval;
-        text += fmt::format(
-            "{}{},{},{:.12g},{},{},{}", start, csv_text(metric.name), csv_text(metric.unit),
-            metric.estimate.median,
-            interval ? fmt::format("{:.12g},{:.12g}", interval->low, interval->high) : ",",
-            metric.samples.size(), end);
-      }
-    }
+    for (const CaseSummary& result : benchmark.cases)
+      text += case_lines(benchmark.info, result, axes);
   }
   return text;
 }

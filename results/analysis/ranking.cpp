@@ -2,24 +2,34 @@
 
 #include <algorithm>
 
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
+
 namespace numagauge {
+namespace {
 
-std::int64_t effort(const CaseSummary& one) { return one.facts.effort; }
-
-Ranking::Ranking(Cases cases, std::string axis, std::string metric)
-    : cases_(std::move(cases)), axis_(std::move(axis)), metric_(std::move(metric)) {
-  for (const CaseSummary* one : cases_) {
-    if (one->median(metric_).value_or(0) <= 0) continue;
-    measured_.push_back(one);
-    if (baseline_ == nullptr || (name(*one) == "one-bank" && name(*baseline_) != "as-is"))
-      baseline_ = one;
+const CaseSummary* choose_baseline(const Cases& measured) {
+  for (const CaseSummary* rival : measured) {
+    if (rival->facts.is_baseline) return rival;
   }
-  std::stable_sort(
-      measured_.begin(), measured_.end(), [&](const CaseSummary* a, const CaseSummary* b) {
-        return a->find(metric_)->lower_is_better() ? a->median(metric_) < b->median(metric_)
-                                                   : a->median(metric_) > b->median(metric_);
-      });
-  comparisons_ = measured_.empty() ? 0 : measured_.size() * (measured_.size() - 1) / 2;
+  return measured.empty() ? nullptr : measured.front();
+}
+
+}  // namespace
+
+Ranking::Ranking(Cases cases, std::string axis, MetricName metric)
+    : cases_(std::move(cases)), axis_(std::move(axis)), metric_(std::move(metric)) {
+  for (const CaseSummary* rival : cases_) {
+    if (rival->has_positive(metric_)) measured_.push_back(rival);
+  }
+  baseline_ = choose_baseline(measured_);
+  const auto is_better = [&](const CaseSummary* first, const CaseSummary* second) {
+    const double of_first = figure(*first).estimate.median;
+    const double of_second = figure(*second).estimate.median;
+    return figure(*first).higher_is_better() ? of_first > of_second : of_first < of_second;
+  };
+  std::stable_sort(measured_.begin(), measured_.end(), is_better);
+  if (!measured_.empty()) comparisons_ = measured_.size() * (measured_.size() - 1) / 2;
 }
 
 Ranking Ranking::among(Cases members) const {
@@ -28,49 +38,52 @@ Ranking Ranking::among(Cases members) const {
   return fewer;
 }
 
-Difference Ranking::gain(const CaseSummary& one, const CaseSummary& over) const {
-  const MetricSummary& own = *one.find(metric_);
-  const MetricSummary& other = *over.find(metric_);
-  return own.lower_is_better() ? differ(other.samples, own.samples, comparisons_)
-                               : differ(own.samples, other.samples, comparisons_);
+Difference Ranking::gain(const CaseSummary& rival, const CaseSummary& over) const {
+  const MetricSummary& own = figure(rival);
+  const MetricSummary& other = figure(over);
+  if (own.higher_is_better()) return differ(own.samples, other.samples, comparisons_);
+  return differ(other.samples, own.samples, comparisons_);
 }
 
-bool Ranking::beats(const CaseSummary& one, const CaseSummary& other) const {
-  const Difference difference = gain(one, other);
+bool Ranking::beats(const CaseSummary& rival, const CaseSummary& other) const {
+  const Difference difference = gain(rival, other);
   return difference.evidence == Evidence::real && difference.ratio.median > 1;
 }
 
 bool Ranking::too_few() const {
-  return std::any_of(measured_.begin(), measured_.end(), [&](const CaseSummary* one) {
-    return one != measured_.front() && gain(*measured_.front(), *one).evidence == Evidence::too_few;
-  });
+  for (std::size_t rank = 1; rank < measured_.size(); ++rank) {
+    if (gain(*measured_.front(), *measured_[rank]).evidence == Evidence::too_few) return true;
+  }
+  return false;
 }
 
 Cases Ranking::tied_for_best() const {
   Cases tied;
-  for (const CaseSummary* one : measured_) {
-    if (std::none_of(measured_.begin(), measured_.end(),
-                     [&](const CaseSummary* other) { return beats(*other, *one); }))
-      tied.push_back(one);
+  for (const CaseSummary* rival : measured_) {
+    const bool beaten = std::ranges::any_of(
+        measured_, [&](const CaseSummary* other) { return beats(*other, *rival); });
+    if (!beaten) tied.push_back(rival);
   }
-  std::stable_sort(tied.begin(), tied.end(), [](const CaseSummary* a, const CaseSummary* b) {
-    return effort(*a) < effort(*b);
-  });
+  std::stable_sort(tied.begin(), tied.end(),
+                   [](const CaseSummary* first, const CaseSummary* second) {
+                     return first->facts.effort < second->facts.effort;
+                   });
   return tied;
 }
 
 std::vector<Contest> contests(const BenchmarkSummary& benchmark, const Section& section) {
-  const std::string rival = benchmark.rival_axis();
-  const Cases cases = benchmark.in_section(section);
-  if (rival.empty() || cases.empty() || (*cases.front())[rival].empty()) return {};
-  std::vector<std::string> others = varying_axes(cases);
-  std::erase(others, rival);
-  if (section.is_one_contest(rival)) others.clear();
+  const std::optional<std::string> rival_axis = benchmark.rival_axis();
+  if (!rival_axis) return {};
+  Cases rivals = benchmark.in_section(section);
+  std::erase_if(rivals, [&](const CaseSummary* result) { return !result->find_axis(*rival_axis); });
+
+  std::vector<std::string> other_axes;
+  if (!benchmark.is_one_contest(section)) other_axes = varying_axes(rivals);
+  std::erase(other_axes, *rival_axis);
   std::vector<Contest> found;
-  for (const Cases& group : group_by(cases, others)) {
-    const std::string axes = describe_axes(*group.front(), others);
-    found.push_back({benchmark.info.name + (axes.empty() ? "" : fmt::format(" ({})", axes)),
-                     Ranking(group, rival, benchmark.info.metric)});
+  for (const Cases& group : group_by(rivals, other_axes)) {
+    found.push_back({with_remark(benchmark.info.name, describe_axes(*group.front(), other_axes)),
+                     Ranking(group, *rival_axis, benchmark.info.metric)});
   }
   return found;
 }

@@ -1,7 +1,6 @@
-// Rule 4: a winner needs a difference that is significant, and at least 3%.
+// A winner needs a difference that is significant, and at least 3%.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,22 +11,25 @@ namespace numagauge {
 // Cases that differ in one axis alone, ranked by one metric.
 class Ranking {
  public:
-  Ranking(Cases cases, std::string axis, std::string metric);
+  // Every case must have the axis.
+  Ranking(Cases cases, std::string axis, MetricName metric);
 
   const Cases& cases() const { return cases_; }
   const Cases& measured() const { return measured_; }  // best first
-  const std::string& metric() const { return metric_; }
-  std::string name(const CaseSummary& one) const { return one[axis_]; }
+  const MetricName& metric() const { return metric_; }
   const std::string& axis() const { return axis_; }
-  // one-bank, or else the first that was listed, as advise's as-is always is; null if nothing was
-  // measured.
+  std::string name(const CaseSummary& rival) const { return rival[axis_]; }
+  // The first measured case that is marked as a baseline, or else the first that was measured. Null
+  // if none was.
   const CaseSummary* baseline() const { return baseline_; }
   // Every pair counts as a comparison, because the best is chosen after the fact.
   std::size_t comparisons() const { return comparisons_; }
 
-  // The ratio is above 1 where `one` is better.
-  Difference gain(const CaseSummary& one, const CaseSummary& over) const;
-  bool beats(const CaseSummary& one, const CaseSummary& other) const;
+  // These take measured cases. The gain's ratio is above 1 where `rival` is the better.
+  const MetricSummary& figure(const CaseSummary& rival) const { return *rival.find(metric_); }
+  Difference gain(const CaseSummary& rival, const CaseSummary& over) const;
+  bool beats(const CaseSummary& rival, const CaseSummary& other) const;
+
   bool too_few() const;
   // Those that nothing beats, the simplest first.
   Cases tied_for_best() const;
@@ -39,7 +41,7 @@ class Ranking {
   Cases cases_;
   Cases measured_;
   std::string axis_;
-  std::string metric_;
+  MetricName metric_;
   const CaseSummary* baseline_ = nullptr;
   std::size_t comparisons_ = 0;
 };
@@ -48,11 +50,11 @@ class Ranking {
 struct Contest {
   std::string title;  // "blur", "srg (input=A)"
   Ranking ranking;
+
+  // A scaling curve is judged only where it ends.
+  bool is_judged() const { return ranking.cases().front()->facts.judged; }
 };
 std::vector<Contest> contests(const BenchmarkSummary& benchmark, const Section& section);
 std::vector<Contest> contests(const BenchmarkSummary& benchmark);
-
-// Lower is simpler to adopt.
-std::int64_t effort(const CaseSummary& one);
 
 }  // namespace numagauge

@@ -3,181 +3,227 @@
 #include <algorithm>
 #include <set>
 
+#include "results/analysis/format.hpp"
 #include "results/analysis/ranking.hpp"
 
 namespace numagauge {
 namespace {
 
-struct Step {
+// A plateau goes on while the latency stays under this multiple of its first point's. Raising it
+// takes more of the slope towards the next level into the plateau.
+constexpr double kPlateauRise = 1.33;
+// Plateaus closer than this are one cache whose TLB has run out on the way. Raising it merges an L2
+// with a fast L3.
+constexpr double kLeastLevelRatio = 1.6;
+// A curve has flattened where it first reaches this share of its best.
+constexpr double kSaturatedShare = 0.95;
+// A slowdown under this counts as harmless.
+constexpr double kHarmlessSlowdown = 1.1;
+// The prefetcher helps for as long as a stride costs under this share of the slowest one.
+constexpr double kPrefetchedShare = 0.5;
+
+struct CurvePoint {
   std::size_t x = 0;
   double value = 0;
   const CaseSummary* source = nullptr;
 };
 
-class Reader {
+// A stretch of a latency curve, by the numbers of its points.
+struct Level {
+  double latency = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+// A plateau has at least two points, unless the curve ends on it. Each level starts where the one
+// before it ends, so it includes the slope that leads up to it.
+std::vector<Level> find_plateaus(const std::vector<CurvePoint>& points) {
+  std::vector<Level> levels;
+  std::size_t next = 0;
+  while (next < points.size()) {
+    std::vector<double> plateau{points[next].value};
+    ++next;
+    while (next < points.size() && points[next].value < kPlateauRise * plateau.front()) {
+      plateau.push_back(points[next].value);
+      ++next;
+    }
+    if (plateau.size() < 2 && next < points.size()) continue;
+    const double latency = median(plateau);
+    if (levels.empty()) {
+      levels.push_back({latency, 0, next - 1});
+    } else if (latency < kLeastLevelRatio * levels.back().latency) {
+      levels.back().last = next - 1;
+    } else {
+      levels.push_back({latency, levels.back().last + 1, next - 1});
+    }
+  }
+  return levels;
+}
+
+// Reads one series of a chart, and adds what it finds to `findings`.
+class SeriesReader {
  public:
-  Reader(const Chart& chart, std::size_t series, const std::string& metric, Findings& findings)
+  SeriesReader(const Chart& chart, std::size_t series, const MetricName& metric, Findings& findings)
       : chart_(chart), series_(series), metric_(metric), findings_(findings) {
     const Cases& cells = chart.series[series].cells;
     for (std::size_t x = 0; x < cells.size(); ++x) {
-      if (const auto value = cells[x] == nullptr ? std::nullopt : cells[x]->median(metric))
-        steps_.push_back({x, *value, cells[x]});
+      if (cells[x] == nullptr) continue;
+      if (const auto value = cells[x]->median(metric)) points_.push_back({x, *value, cells[x]});
     }
   }
 
   void read(Reading reading) {
-    if (steps_.size() < 2) return;
-    if (reading == Reading::best) best();
-    if (reading == Reading::levels) levels();
-    if (reading == Reading::saturation) saturation();
-    if (reading == Reading::within_tenth) within_tenth();
-    if (reading == Reading::reach) reach();
+    if (points_.size() < 2) return;
+    switch (reading) {
+      case Reading::none:
+        break;
+      case Reading::best:
+        read_best();
+        break;
+      case Reading::levels:
+        read_levels();
+        break;
+      case Reading::saturation:
+        read_saturation();
+        break;
+      case Reading::within_tenth:
+        read_within_tenth();
+        break;
+      case Reading::reach:
+        read_reach();
+        break;
+    }
   }
 
  private:
   void say(const std::string& sentence) {
-    std::vector<std::string> context;
-    if (!chart_.facet.empty()) context.push_back(chart_.facet);
+    std::vector<std::string> subject{chart_.facet};
     if (chart_.series.size() > 1)
-      context.push_back(fmt::format("{}={}", chart_.series_axis, chart_.series[series_].label));
-    findings_.sentences.push_back(context.empty() ? sentence
-                                                  : fmt::format("{}: {}", join(context), sentence));
+      subject.push_back(fmt::format("{}={}", chart_.series_axis, chart_.series[series_].label));
+    findings_.sentences.push_back(join_present({join_present(subject), sentence}, ": "));
   }
-  void mark(const Step& step, std::string label) {
-    findings_.marks.push_back({series_, step.x, std::move(label)});
+  void mark(const CurvePoint& point, std::string label) {
+    findings_.marks.push_back({series_, point.x, std::move(label)});
   }
-  std::string where(const Step& step) const {
-    return fmt::format("{}={}", chart_.x_axis, chart_.x_values[step.x]);
+  std::string where(const CurvePoint& point) const {
+    return fmt::format("{}={}", chart_.x_axis, chart_.x_values[point.x]);
   }
   std::string show(double value) const {
-    return format_measure(value, chart_.unit(metric_).value_or(""));
+    return format_measure(value, points_.front().source->find(metric_)->unit);
   }
 
-  void best() {
+  const CurvePoint& highest() const {
+    return *std::ranges::max_element(points_, {}, &CurvePoint::value);
+  }
+  // The number of points before the first that reaches the value.
+  std::size_t points_under(double value) const {
+    std::size_t count = 0;
+    while (count < points_.size() && points_[count].value < value) ++count;
+    return count;
+  }
+
+  void read_best() {
     Cases cases;
-    for (const Step& step : steps_) cases.push_back(step.source);
+    for (const CurvePoint& point : points_) {
+      if (point.source->find_axis(chart_.x_axis)) cases.push_back(point.source);
+    }
     const Ranking ranking(cases, chart_.x_axis, metric_);
     if (ranking.measured().size() < 2) return;
-    const Cases tied = ranking.tied_for_best();
     if (ranking.too_few()) {
       say(fmt::format("too few repetitions to name the best {}", chart_.x_axis));
-    } else if (tied.size() == ranking.measured().size()) {
-      say(fmt::format("no {} is measurably better than another", chart_.x_axis));
-    } else {
-      std::vector<std::string> names;
-      for (const CaseSummary* one : tied) names.push_back(ranking.name(*one));
-      const CaseSummary& worst = *ranking.measured().back();
-      say(fmt::format("the best {} is {} ({} {}, against {} for {})", chart_.x_axis,
-                      join(names, " or "), metric_, show(tied.front()->median(metric_).value_or(0)),
-                      show(worst.median(metric_).value_or(0)), ranking.name(worst)));
+      return;
     }
+    const Cases tied = ranking.tied_for_best();
+    if (tied.size() == ranking.measured().size()) {
+      say(fmt::format("no {} is measurably better than another", chart_.x_axis));
+      return;
+    }
+    std::vector<std::string> names;
+    for (const CaseSummary* rival : tied) names.push_back(ranking.name(*rival));
+    const CaseSummary& worst = *ranking.measured().back();
+    say(fmt::format("the best {} is {} ({} {}, against {} for {})", chart_.x_axis,
+                    join(names, " or "), metric_.text(),
+                    show(ranking.figure(*tied.front()).estimate.median),
+                    show(ranking.figure(worst).estimate.median), ranking.name(worst)));
   }
 
-  // A level is a run of at least two sizes whose latency stays within a third of its start. Runs
-  // less than 1.6 times apart are one level whose TLB has run out on the way.
-  void levels() {
-    struct Level {
-      double latency;
-      std::size_t last;
-    };
-    std::vector<Level> found;
-    for (std::size_t first = 0, last = 0; first < steps_.size(); first = ++last) {
-      std::vector<double> run{steps_[first].value};
-      while (last + 1 < steps_.size() && steps_[last + 1].value < 1.33 * steps_[first].value)
-        run.push_back(steps_[++last].value);
-      const bool at_end = last + 1 == steps_.size();
-      if (run.size() < 2 && !at_end) continue;
-      if (!found.empty() && median(run) < 1.6 * found.back().latency) {
-        found.back().last = last;
-      } else {
-        found.push_back({median(run), last});
-      }
-    }
-    // Whatever lies beyond the caches is memory, though its latency may still be climbing.
-    const auto beyond = [&](const Level& level) {
-      return !steps_[level.last].source->cache_resident;
-    };
-    const auto memory = std::find_if(found.begin(), found.end(), beyond);
-    if (memory != found.end()) {
-      *memory = {steps_.back().value, steps_.size() - 1};
-      found.erase(memory + 1, found.end());
-    }
+  // A cache level is named after the cache of hwloc's that its middle fits in.
+  void read_levels() {
     std::vector<std::string> parts;
     std::set<std::string> named;
-    for (const Level& level : found) {
-      // The name comes from hwloc's caches: the one that the middle of the plateau fits in.
-      const std::size_t start = &level == found.data() ? 0 : (&level - 1)->last + 1;
-      const std::string name =
-          beyond(level) ? "memory" : steps_[(start + level.last) / 2].source->facts.fits_cache;
-      // A second run in one cache is the slope that leads out of it.
-      if (!named.insert(name).second) continue;
-      mark(steps_[level.last], name);
+    for (const Level& level : find_plateaus(points_)) {
+      const CurvePoint& end = points_[level.last];
+      if (!end.source->cache_resident) {
+        // Memory's latency may still be climbing, so the largest working set stands for it.
+        mark(points_.back(), "memory");
+        parts.push_back("memory " + show(points_.back().value));
+        break;
+      }
+      const std::string& cache = points_[(level.first + level.last) / 2].source->facts.fits_cache;
+      // A second plateau within one cache is only the slope that leads out of that cache.
+      if (named.contains(cache)) continue;
+      named.insert(cache);
+      mark(end, cache);
       parts.push_back(
-          fmt::format("{} {}{}", name, show(level.latency),
-                      beyond(level) ? "" : " up to " + chart_.x_values[steps_[level.last].x]));
+          fmt::format("{} {} up to {}", cache, show(level.latency), chart_.x_values[end.x]));
     }
     say("levels found: " + join(parts, "; "));
   }
 
-  void saturation() {
-    const auto top =
-        std::max_element(steps_.begin(), steps_.end(),
-                         [](const Step& a, const Step& b) { return a.value < b.value; });
-    const auto knee = std::find_if(steps_.begin(), steps_.end(), [&](const Step& step) {
-      return step.value >= 0.95 * top->value;
-    });
-    if (knee + 1 == steps_.end()) {
-      say(fmt::format("{} still rises at {} ({})", metric_, where(*knee), show(knee->value)));
+  void read_saturation() {
+    const double best = highest().value;
+    const std::size_t rising = points_under(kSaturatedShare * best);
+    if (rising + 1 < points_.size()) {
+      const CurvePoint& knee = points_[rising];
+      mark(knee, "flattens");
+      say(fmt::format("{} flattens at {}, within 5% of its best ({})", metric_.text(), where(knee),
+                      show(best)));
       return;
     }
-    mark(*knee, "flattens");
-    say(fmt::format("{} flattens at {}, within 5% of its best ({})", metric_, where(*knee),
-                    show(top->value)));
+    const CurvePoint& last = points_.back();
+    say(fmt::format("{} still rises at {} ({})", metric_.text(), where(last), show(last.value)));
   }
 
-  void within_tenth() {
-    const auto over = std::find_if(steps_.begin(), steps_.end(),
-                                   [](const Step& step) { return step.value >= 1.1; });
-    if (over == steps_.begin()) {
-      say(fmt::format("even {} makes the {} {}; try smaller ones", where(*over), metric_,
-                      show(over->value)));
+  void read_within_tenth() {
+    const std::size_t harmless = points_under(kHarmlessSlowdown);
+    if (harmless == 0) {
+      say(fmt::format("even {} makes the {} {}; try smaller ones", where(points_.front()),
+                      metric_.text(), show(points_.front().value)));
       return;
     }
-    mark(*(over - 1), "under 10%");
-    say(fmt::format("the largest {} that keeps the {} under 10% is {}{}", chart_.x_axis, metric_,
-                    chart_.x_values[(over - 1)->x],
-                    over == steps_.end() ? ", the largest that was tried" : ""));
+    const CurvePoint& largest = points_[harmless - 1];
+    mark(largest, "under 10%");
+    say(fmt::format("the largest {} that keeps the {} under 10% is {}{}", chart_.x_axis,
+                    metric_.text(), chart_.x_values[largest.x],
+                    harmless == points_.size() ? ", the largest that was tried" : ""));
   }
 
-  // The prefetcher helps for as long as a stride costs under half of the slowest one.
-  void reach() {
-    const auto top =
-        std::max_element(steps_.begin(), steps_.end(),
-                         [](const Step& a, const Step& b) { return a.value < b.value; });
-    const auto lost = std::find_if(steps_.begin(), steps_.end(),
-                                   [&](const Step& step) { return step.value >= top->value / 2; });
-    if (lost == steps_.begin()) {
+  void read_reach() {
+    const CurvePoint& slowest = highest();
+    const std::size_t prefetched = points_under(kPrefetchedShare * slowest.value);
+    if (prefetched == 0) {
       say("no stride is twice as fast as the slowest, so no prefetcher shows");
       return;
     }
-    mark(*(lost - 1), "prefetcher's reach");
-    say(fmt::format("the prefetcher reaches to {} ({}, against {} at {})", where(*(lost - 1)),
-                    show((lost - 1)->value), show(top->value), where(*top)));
+    const CurvePoint& widest = points_[prefetched - 1];
+    mark(widest, "prefetcher's reach");
+    say(fmt::format("the prefetcher reaches to {} ({}, against {} at {})", where(widest),
+                    show(widest.value), show(slowest.value), where(slowest)));
   }
 
   const Chart& chart_;
   std::size_t series_;
-  const std::string& metric_;
+  const MetricName& metric_;
   Findings& findings_;
-  std::vector<Step> steps_;
+  std::vector<CurvePoint> points_;
 };
 
 }  // namespace
 
-Findings read_chart(const Chart& chart, Reading reading, const std::string& metric) {
+Findings read_chart(const Chart& chart, Reading reading, const MetricName& metric) {
   Findings findings;
   for (std::size_t series = 0; series < chart.series.size(); ++series)
-    Reader(chart, series, metric, findings).read(reading);
+    SeriesReader(chart, series, metric, findings).read(reading);
   return findings;
 }
 

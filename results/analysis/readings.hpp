@@ -9,6 +9,7 @@
 
 namespace numagauge {
 
+// A label on one point of a chart.
 struct Mark {
   std::size_t series = 0;
   std::size_t x = 0;
@@ -20,6 +21,6 @@ struct Findings {
   std::vector<Mark> marks;
 };
 
-Findings read_chart(const Chart& chart, Reading reading, const std::string& metric);
+Findings read_chart(const Chart& chart, Reading reading, const MetricName& metric);
 
 }  // namespace numagauge

@@ -15,6 +15,8 @@ struct Interval {
 struct Estimate {
   double median = 0;
   std::optional<Interval> interval;  // 95%; absent where the samples are too few for one
+
+  Interval interval_or_point() const { return interval.value_or(Interval{median, median}); }
 };
 
 // Half of the usual 5%, so that false winners stay under 5% in any fair number of trials and not
@@ -23,10 +25,14 @@ inline constexpr double kAlpha = 0.025;
 // A smaller difference is not worth changing a program for, however sure it is.
 inline constexpr double kLeastGain = 0.03;
 
+// These three need at least one sample.
 double quantile(std::vector<double> samples, double fraction);
 inline double median(std::vector<double> samples) { return quantile(std::move(samples), 0.5); }
 // The interval lies between two of the samples, and needs at least six.
 Estimate estimate(std::vector<double> samples);
+
+// Whether the larger of two figures in this ratio is at least this fraction above the smaller.
+bool differs_by(double ratio, double fraction);
 
 enum class Evidence { too_few, none, real };
 

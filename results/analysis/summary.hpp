@@ -1,7 +1,7 @@
 // A run's repetitions, gathered by case and metric.
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,16 +10,22 @@
 
 namespace numagauge {
 
+// When a sample was taken.
+struct Occasion {
+  int round = 0;
+  int stint = 0;
+};
+
 struct MetricSummary {
   std::string name;
   std::string unit;
+  Better better = Better::neither;
   std::vector<double> samples;
-  std::vector<int> rounds;  // of each sample
+  std::vector<Occasion> occasions;  // one for each sample
   Estimate estimate;
 
-  // Times and latencies are better when lower; rates, when higher.
-  bool lower_is_better() const { return unit != "GB/s" && unit != kHigherIsBetter; }
-  static constexpr std::string_view kHigherIsBetter = "score";
+  bool higher_is_better() const { return better == Better::higher; }
+  std::optional<double> in_round(int round) const;
 };
 
 // A case that is not ok has no figures, not even from its good repetitions.
@@ -28,20 +34,37 @@ struct CaseSummary : CaseInfo {
   std::string reason;
   std::vector<MetricSummary> metrics;
 
-  const MetricSummary* find(std::string_view metric) const;
-  std::optional<double> median(std::string_view metric) const;
+  // Null if the case has no such figure.
+  const MetricSummary* find(const MetricName& metric) const;
+  std::optional<double> median(const MetricName& metric) const;
+  // Only figures above zero can be ranked, or divided by each other.
+  bool has_positive(const MetricName& metric) const { return median(metric).value_or(0) > 0; }
+  std::vector<const MetricSummary*> members(const MetricName& family) const;
+  // Passes over a value that is not finite.
+  void add_sample(const Measure& measure, Occasion occasion);
 };
+
+// These point into a BenchmarkSummary, which must outlive them.
 using Cases = std::vector<const CaseSummary*>;
 
 struct BenchmarkSummary {
   BenchmarkInfo info;  // without its cases
   std::vector<CaseSummary> cases;
 
+  Cases all_cases() const;
   Cases in_section(const Section& section) const;
-  const std::string& metric_of(const Section& section) const {
+  const MetricName& metric_of(const Section& section) const {
     return section.metric.empty() ? info.metric : section.metric;
   }
-  std::string rival_axis() const;
+  // The figure that stands for a case: the benchmark's main metric, or else its section's. Null if
+  // it has neither.
+  const MetricSummary* main_figure(const CaseSummary& result) const;
+  std::optional<std::string> rival_axis() const;
+  // With the rival as its only named axis, all of a section's cases compete, whatever else they
+  // differ in.
+  bool is_one_contest(const Section& section) const {
+    return section.x == rival_axis() && section.series.empty();
+  }
 };
 
 struct Summary {
@@ -50,6 +73,7 @@ struct Summary {
   bool complete = false;
   std::vector<BenchmarkSummary> benchmarks;
 
+  // Null if the run has no such benchmark.
   const BenchmarkSummary* find(std::string_view benchmark) const;
   bool any(Status status) const;
   // The label, or else the host.
@@ -61,23 +85,8 @@ struct Summary {
 std::vector<Measure> join_halves(const std::vector<Measure>& measures);
 
 Summary summarise(const Run& run);
+// Repetitions of other benchmarks are passed over.
 BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
                            const std::vector<Repetition>& repetitions);
-
-bool any_measured(const Cases& cases);
-// The axes on which these cases differ, in their order.
-std::vector<std::string> varying_axes(const Cases& cases);
-// Groups the cases that agree on the given axes, in order of appearance.
-std::vector<Cases> group_by(const Cases& cases, const std::vector<std::string>& axes);
-// "kernel=simd, fetch=direct"
-std::string describe_axes(const CaseInfo& info, const std::vector<std::string>& axes);
-
-// "12.3 ms", "4.56 GB/s"
-std::string format_measure(double value, const std::string& unit);
-std::string format_interval(const Estimate& estimate, const std::string& unit);
-
-// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-std::string csv_text(const std::string& text);
-std::string summary_csv(const Summary& summary);
 
 }  // namespace numagauge

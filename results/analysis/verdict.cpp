@@ -2,260 +2,242 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include "results/analysis/how_to.hpp"
-#include "results/analysis/readings.hpp"
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
 
 namespace numagauge {
 namespace {
 
-bool has_one_node(const MappingRecord& mapping) {
-  return std::all_of(mapping.banks.begin(), mapping.banks.end(), [&](const BankRecord& bank) {
-    return bank.node == mapping.banks.front().node;
-  });
-}
+// Shares that lie closer than this explain nothing, and are not worth the reader's time.
+constexpr double kLeastTellingShare = 0.05;
 
+// "2.03x (1.96 to 2.10)"
 std::string show_gain(const Difference& difference) {
   const Estimate& ratio = difference.ratio;
-  return fmt::format("{:.2f}x{}", ratio.median,
-                     ratio.interval ? fmt::format(" ({})", format_interval(ratio, "ratio")) : "");
+  const std::string interval = ratio.interval ? format_ratio_interval(ratio) : "";
+  return with_remark(fmt::format("{:.2f}x", ratio.median), interval);
 }
 
+bool any_cache_resident(const Cases& cases) {
+  return std::ranges::any_of(cases, [](const CaseSummary* rival) { return rival->cache_resident; });
+}
+
+// Where pages cannot matter, cases with one schedule differ only by chance.
+Cases one_per_schedule(const Ranking& ranking) {
+  Cases chosen;
+  std::vector<std::string> schedules;
+  for (const CaseSummary* rival : ranking.cases()) {
+    if (!is_among(rival, ranking.measured()) || is_among(rival->facts.schedule, schedules))
+      continue;
+    chosen.push_back(rival);
+    schedules.push_back(rival->facts.schedule);
+  }
+  return chosen;
+}
+
+// Writes the verdict of one contest, sentence by sentence.
 class Judge {
  public:
   Judge(const Contest& contest, const Context& context)
       : all_(contest.ranking),
         context_(context),
-        resident_(std::any_of(all_.measured().begin(), all_.measured().end(),
-                              [](auto* one) { return one->cache_resident; })),
+        cache_resident_(any_cache_resident(all_.measured())),
         has_schedules_(!all_.cases().front()->facts.schedule.empty()),
-        pages_matter_(!resident_ && !has_one_node(context.mapping)),
-        ranking_(pages_matter_ || !has_schedules_ ? all_ : all_.among(one_per_schedule())) {
+        pages_matter_(!cache_resident_ && !has_one_node(context.mapping)),
+        field_(all_) {
     verdict_.subject = contest.title;
   }
 
   Verdict decide() {
-    if (resident_ && !has_one_node(context_.mapping))
+    if (cache_resident_ && !has_one_node(context_.mapping))
       say("The working set is cache-resident, so there is no verdict on pages.");
-    if (ranking_.measured().size() < 2) {
+    if (by_schedule()) field_ = all_.among(one_per_schedule(all_));
+
+    if (field_.measured().size() < 2) {
       say(nothing_to_compare());
-    } else if (ranking_.too_few()) {
-      say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.",
-                      repetitions_needed(ranking_.comparisons())));
-      const std::string command = ranking_.measured().front()->facts.command;
-      if (!command.empty())
-        verdict_.how = "The command that came first, perhaps by chance: " + command;
+    } else if (field_.too_few()) {
+      ask_for_repetitions();
     } else {
       recommend();
     }
-    for (const CaseSummary* one : all_.cases()) {
-      if (one->status > Status::skipped)
-        say(fmt::format("{} is left out ({}).", all_.name(*one), kStatusNames(one->status)));
+    for (const CaseSummary* rival : all_.cases()) {
+      if (is_faulty(rival->status))
+        say(fmt::format("{} is left out ({}).", all_.name(*rival), kStatusNames(rival->status)));
     }
     return verdict_;
   }
 
  private:
   void say(const std::string& sentence) {
-    verdict_.text += (verdict_.text.empty() ? "" : " ") + sentence;
+    verdict_.text = join_present({verdict_.text, sentence}, " ");
   }
 
+  // Where pages cannot matter, the verdict is on schedules and names those.
   bool by_schedule() const { return !pages_matter_ && has_schedules_; }
-
-  // Where pages cannot matter, cases with one schedule differ only by chance.
-  Cases one_per_schedule() const {
-    Cases chosen;
-    for (const CaseSummary* one : all_.cases()) {
-      const bool measured = std::count(all_.measured().begin(), all_.measured().end(), one) > 0;
-      const auto same = std::find_if(chosen.begin(), chosen.end(), [&](auto* other) {
-        return other->facts.schedule == one->facts.schedule;
-      });
-      if (measured && same == chosen.end()) chosen.push_back(one);
-    }
-    return chosen;
+  std::string short_label(const CaseSummary& rival) const {
+    return by_schedule() ? rival.facts.schedule : all_.name(rival);
   }
-
-  std::string label(const CaseSummary& one) const {
-    return by_schedule() ? fmt::format("the {} schedule", one.facts.schedule) : all_.name(one);
+  std::string label(const CaseSummary& rival) const {
+    return by_schedule() ? fmt::format("the {} schedule", rival.facts.schedule) : all_.name(rival);
   }
 
   std::string nothing_to_compare() const {
-    if (all_.measured().empty()) return "Nothing was measured.";
-    if (all_.measured().size() == 1)
+    const Cases& measured = all_.measured();
+    if (measured.empty()) return "Nothing was measured.";
+    if (measured.size() == 1) {
       return fmt::format("Only {} was measured; name a rival with --placement.",
-                         all_.name(*all_.measured().front()));
+                         all_.name(*measured.front()));
+    }
     return fmt::format(
         "All of these placements use the {} schedule, so there is nothing to choose.",
-        all_.measured().front()->facts.schedule);
+        measured.front()->facts.schedule);
+  }
+
+  void ask_for_repetitions() {
+    say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.",
+                    repetitions_needed(field_.comparisons())));
+    const std::string& command = field_.measured().front()->facts.command;
+    if (!command.empty())
+      verdict_.how = {"The command that came first, perhaps by chance: " + command, true};
   }
 
   void recommend() {
-    const Cases tied = ranking_.tied_for_best();
+    const Cases tied = field_.tied_for_best();
     const CaseSummary& choice = *tied.front();
     verdict_.recommended = all_.name(choice);
-    verdict_.how = how_to(choice, label(choice), !by_schedule());
-    if (tied.size() == ranking_.measured().size()) {
+    verdict_.how = how_to_get(choice);
+    if (tied.size() == field_.measured().size()) {
       say(fmt::format("No {} is measurably faster than another; use the simplest, {}.",
-                      by_schedule() ? "schedule" : "placement",
-                      by_schedule() ? choice.facts.schedule : label(choice)));
+                      by_schedule() ? "schedule" : "placement", short_label(choice)));
       return;
     }
-    // The baseline is what the user would otherwise have; if that is fine, the worst shows what is
-    // at stake.
-    const CaseSummary* loser = ranking_.baseline();
-    for (auto worst = ranking_.measured().rbegin();
-         worst != ranking_.measured().rend() && !ranking_.beats(choice, *loser); ++worst)
-      loser = *worst;
-    std::vector<std::string> others;
-    for (std::size_t index = 1; index < tied.size(); ++index)
-      others.push_back(by_schedule() ? tied[index]->facts.schedule : label(*tied[index]));
-    const std::string ties =
-        others.empty()
-            ? ""
-            : fmt::format(" It is the simplest of the best, and ties with {}.", join(others));
-    if (!ranking_.beats(choice, *loser)) {
-      say(fmt::format("Use {}.{}", label(choice), ties));
+    const CaseSummary* loser = loser_to(choice);
+    if (loser == nullptr) {
+      say(fmt::format("Use {}.", label(choice)));
+      name_ties(tied);
       return;
     }
     verdict_.winner = verdict_.recommended;
-    say(fmt::format("Use {}: {} as {} as {}{}.{}", label(choice),
-                    show_gain(ranking_.gain(choice, *loser)),
-                    ranking_.metric() == "metric" ? "good" : "fast", label(*loser),
-                    evidence(choice, *loser), ties));
-    if (pages_matter_ && has_schedules_) credit(choice, *loser);
-    if (pages_matter_) break_even();
+    const bool by_own_figure = field_.metric() == MetricName(metric::kProgramScore);
+    say(fmt::format("Use {}: {} as {} as {}{}.", label(choice),
+                    show_gain(field_.gain(choice, *loser)), by_own_figure ? "good" : "fast",
+                    label(*loser), evidence(choice, *loser)));
+    name_ties(tied);
+    if (pages_matter_ && has_schedules_) say(credit(choice, *loser));
+    if (pages_matter_) give_break_even();
   }
 
+  // The baseline is what the user would otherwise have. If that is fine, the worst rival shows what
+  // is at stake. Null if the choice beats none.
+  const CaseSummary* loser_to(const CaseSummary& choice) const {
+    if (field_.beats(choice, *field_.baseline())) return field_.baseline();
+    for (const CaseSummary* rival : std::views::reverse(field_.measured())) {
+      if (field_.beats(choice, *rival)) return rival;
+    }
+    return nullptr;
+  }
+
+  void name_ties(const Cases& tied) {
+    std::vector<std::string> others;
+    for (std::size_t index = 1; index < tied.size(); ++index)
+      others.push_back(short_label(*tied[index]));
+    if (!others.empty())
+      say(fmt::format("It is the simplest of the best, and ties with {}.", join(others)));
+  }
+
+  HowTo how_to_get(const CaseSummary& choice) const {
+    const CaseFacts& facts = choice.facts;
+    if (!facts.command.empty()) return {"The command that was timed: " + facts.command, true};
+    std::vector<std::string> steps;
+    if (!by_schedule()) steps.push_back(facts.pages_advice);
+    if (by_schedule() || !facts.advice_implies_schedule) steps.push_back(facts.schedule_advice);
+    const std::string advice = join_present(steps, "; ");
+    if (advice.empty()) return {};
+    return {fmt::format("For {} in your own program: {}.", label(choice), advice)};
+  }
+
+  // ", with local pages 100% against 25%"
   std::string evidence(const CaseSummary& choice, const CaseSummary& loser) const {
-    std::vector<std::string> facts;
-    const auto add = [&](const std::string& metric, std::string_view words) {
-      const auto own = choice.median(metric);
-      const auto other = loser.median(metric);
-      if (own && other && std::abs(*own - *other) >= 0.05 &&
-          !context_.counters.unreliable.contains(metric)) {
-        facts.push_back(fmt::format("{} {:.0f}% against {:.0f}%", words, 100 * *own, 100 * *other));
-      }
+    std::vector<std::string> clauses;
+    const auto compare_share = [&](const MetricName& share, std::string_view words) {
+      const auto own = choice.median(share);
+      const auto other = loser.median(share);
+      if (!own || !other || context_.counters.unreliable.contains(share.text())) return;
+      if (std::abs(*own - *other) < kLeastTellingShare) return;
+      clauses.push_back(fmt::format("{} {:.0f}% against {:.0f}%", words, 100 * *own, 100 * *other));
     };
-    if (pages_matter_) add("local_fraction", "local pages");
-    add("imbalance", "imbalance");
-    if (pages_matter_) add("remote_share", "remote accesses");
-    return facts.empty() ? "" : ", with " + join(facts, " and ");
+    if (pages_matter_) compare_share(metric::kLocalFraction, "local pages");
+    compare_share(metric::kImbalance, "imbalance");
+    if (pages_matter_) compare_share(metric::kRemoteShare, "remote accesses");
+    return clauses.empty() ? "" : ", with " + join(clauses, " and ");
   }
 
   // Only a pair with the same schedule shows what the pages alone are worth.
-  void credit(const CaseSummary& choice, const CaseSummary& loser) {
+  std::string credit(const CaseSummary& choice, const CaseSummary& loser) const {
     if (choice.facts.schedule == loser.facts.schedule) {
-      say(fmt::format("Both use the {} schedule, so the pages make the difference.",
-                      choice.facts.schedule));
-      return;
+      return fmt::format("Both use the {} schedule, so the pages make the difference.",
+                         choice.facts.schedule);
     }
-    if (choice.facts.pages == loser.facts.pages) {
-      say("Both place pages alike, so the schedule makes the difference.");
-      return;
+    if (choice.facts.pages == loser.facts.pages)
+      return "Both place pages alike, so the schedule makes the difference.";
+    for (const CaseSummary* better : field_.measured()) {
+      if (better->facts.pages != choice.facts.pages) continue;
+      if (const CaseSummary* worse = find_rival(loser.facts.pages, better->facts.schedule))
+        return worth_of_pages(*better, *worse);
     }
-    for (const CaseSummary* better : all_.measured()) {
-      for (const CaseSummary* worse : all_.measured()) {
-        if (better->facts.pages != choice.facts.pages || worse->facts.pages != loser.facts.pages ||
-            better->facts.schedule != worse->facts.schedule)
-          continue;
-        say(all_.beats(*better, *worse)
-                ? fmt::format("The pages alone give {:.2f}x ({} against {}).",
-                              all_.gain(*better, *worse).ratio.median, label(*better),
-                              label(*worse))
-                : fmt::format("The pages alone gain nothing ({} against {}).", label(*better),
-                              label(*worse)));
-        return;
-      }
-    }
-    say(fmt::format("Pages and schedule both differ; add --placement {}+{} to tell them apart.",
-                    loser.facts.pages, choice.facts.schedule));
+    return fmt::format("Pages and schedule both differ; add --placement {}+{} to tell them apart.",
+                       loser.facts.pages, choice.facts.schedule);
   }
 
-  void break_even() {
-    for (const CaseSummary* one : all_.measured()) {
-      const auto passes = one->median("break_even");
-      if (!passes || one->facts.pages != "next-touch") continue;
-      say(fmt::format(
-          "{} pays off against serial-touch after {}.", label(*one),
-          count_of(std::max<std::uint64_t>(1, static_cast<std::uint64_t>(std::ceil(*passes))),
-                   "pass")));
+  const CaseSummary* find_rival(const std::string& pages, const std::string& schedule) const {
+    for (const CaseSummary* rival : field_.measured()) {
+      if (rival->facts.pages == pages && rival->facts.schedule == schedule) return rival;
+    }
+    return nullptr;
+  }
+
+  std::string worth_of_pages(const CaseSummary& better, const CaseSummary& worse) const {
+    const std::string pair = fmt::format("{} against {}", label(better), label(worse));
+    if (!field_.beats(better, worse))
+      return fmt::format("The pages alone gain nothing ({}).", pair);
+    return fmt::format("The pages alone give {:.2f}x ({}).",
+                       field_.gain(better, worse).ratio.median, pair);
+  }
+
+  void give_break_even() {
+    for (const CaseSummary* rival : field_.measured()) {
+      const auto passes = rival->median(metric::kBreakEven);
+      if (!passes || !rival->facts.pays_off_later) continue;
+      const auto whole_passes = static_cast<std::uint64_t>(std::max(1.0, std::ceil(*passes)));
+      for (const CaseSummary* serial : field_.measured()) {
+        if (serial->name != rival->facts.serial_case) continue;
+        say(fmt::format("{} pays off against {} after {}.", label(*rival), label(*serial),
+                        count_of(whole_passes, "pass")));
+      }
     }
   }
 
   const Ranking& all_;
   const Context& context_;
-  bool resident_;
+  bool cache_resident_;
   bool has_schedules_;
   bool pages_matter_;
-  Ranking ranking_;
+  Ranking field_;  // the rivals on which the verdict rests
   Verdict verdict_;
 };
 
-// A sweep that ends in a choice, such as the least harmful neighbour, belongs in the verdict too.
-void add_readings(const BenchmarkSummary& benchmark, Verdicts& verdicts) {
-  for (const Section& section : benchmark.info.sections) {
-    if (section.reading != Reading::best && section.reading != Reading::within_tenth) continue;
-    for (const Chart& chart : charts(benchmark, section)) {
-      for (const std::string& sentence :
-           read_chart(chart, section.reading, benchmark.metric_of(section)).sentences) {
-        verdicts.each.push_back(
-            {.subject = fmt::format("{}, {}", benchmark.info.name, section.title),
-             .text = sentence + '.'});
-      }
-    }
-  }
-}
-
-std::string preamble(const Summary& summary, const Cases& judged) {
-  const MappingRecord& mapping = summary.context.mapping;
-  std::vector<std::string> facts;
-  if (mapping.machine.cores < mapping.machine.all_cores)
-    facts.push_back(
-        fmt::format("Granted {} of {} cores.", mapping.machine.cores, mapping.machine.all_cores));
-  if (mapping.machine.nodes < mapping.machine.all_nodes)
-    facts.push_back(fmt::format("Granted {} of {} memory nodes.", mapping.machine.nodes,
-                                mapping.machine.all_nodes));
-  if (!judged.empty() && !judged.front()->facts.part_of_machine.empty())
-    facts.push_back(
-        fmt::format("The applications ran on {}.", judged.front()->facts.part_of_machine));
-  if (!summary.complete) facts.emplace_back("The run is unfinished.");
-  if (std::any_of(judged.begin(), judged.end(),
-                  [](auto* one) { return one->fidelity == "oversubscribed"; }))
-    facts.emplace_back(
-        "Threads shared CPUs (oversubscribed), so these times say little about a machine with "
-        "enough of them.");
-  if (has_one_node(mapping)) {
-    facts.emplace_back("On one NUMA node page placement cannot matter, though the schedule can.");
-  } else if (mapping.fidelity == "shared-banks") {
-    facts.emplace_back("Clusters share NUMA nodes (shared-banks).");
-  }
-  return join(facts, " ");
-}
-
 }  // namespace
+
+bool has_one_node(const MappingRecord& mapping) {
+  return std::ranges::all_of(mapping.banks, [&](const BankRecord& bank) {
+    return bank.node == mapping.banks.front().node;
+  });
+}
 
 Verdict judge(const Contest& contest, const Context& context) {
   return Judge(contest, context).decide();
-}
-
-Verdicts judge(const Summary& summary) {
-  Verdicts verdicts;
-  Cases judged;
-  for (const BenchmarkSummary& benchmark : summary.benchmarks) {
-    add_readings(benchmark, verdicts);
-    for (const Contest& contest : contests(benchmark)) {
-      // A scaling curve is judged where it ends.
-      if (!contest.ranking.cases().front()->facts.judged) continue;
-      const Verdict& verdict = verdicts.each.emplace_back(judge(contest, summary.context));
-      if (!verdict.how.empty() &&
-          std::count(verdicts.how.begin(), verdicts.how.end(), verdict.how) == 0)
-        verdicts.how.push_back(verdict.how);
-      judged.insert(judged.end(), contest.ranking.measured().begin(),
-                    contest.ranking.measured().end());
-    }
-  }
-  verdicts.preamble = preamble(summary, judged);
-  return verdicts;
 }
 
 }  // namespace numagauge

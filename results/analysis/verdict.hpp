@@ -8,22 +8,25 @@
 
 namespace numagauge {
 
+// How to get a placement in one's own program.
+struct HowTo {
+  std::string text;
+  bool ends_in_command = false;  // it must stay on one line, for copying
+
+  bool operator==(const HowTo&) const = default;
+};
+
 struct Verdict {
   std::string subject;
   std::string winner;       // empty unless it really beats a rival, and nothing beats it
   std::string recommended;  // the simplest of the best; empty if there is nothing to go by
   std::string text;
-  std::string how;  // to get the recommended placement in one's own program
+  HowTo how;  // for the recommended placement
 };
 
 Verdict judge(const Contest& contest, const Context& context);
 
-// A run's verdicts, with what they all stand on said once, at the start.
-struct Verdicts {
-  std::string preamble;
-  std::vector<Verdict> each;
-  std::vector<std::string> how;
-};
-Verdicts judge(const Summary& summary);
+// Whether all banks are one NUMA node, so that pages have nowhere else to be.
+bool has_one_node(const MappingRecord& mapping);
 
 }  // namespace numagauge

@@ -1,6 +1,8 @@
 #include "results/analysis/verdict.hpp"
 
+#include "results/analysis/csv.hpp"
 #include "results/analysis/readings.hpp"
+#include "results/analysis/verdicts.hpp"
 #include "results/records/codec.hpp"
 #include "results/testing.hpp"
 
@@ -10,7 +12,7 @@ namespace {
 using testing::Not;
 
 std::vector<Measure> takes(double seconds, double local = 1) {
-  return {{"time", seconds, "s"}, {"local_fraction", local, "fraction"}};
+  return {metric::kTime.of(seconds), metric::kLocalFraction.of(local)};
 }
 Verdict verdict_of(const Run& run) { return judge(summarise(run)).each.at(0); }
 
@@ -76,7 +78,7 @@ TEST_F(Contested, RecommendsTheSimplestOfTheBest) {
   EXPECT_EQ(verdict.recommended, "first-touch");
   EXPECT_THAT(verdict.text, HasSubstr("local pages 100% against 25%"));
   EXPECT_THAT(verdict.text, HasSubstr("the pages make the difference"));
-  EXPECT_THAT(verdict.how, HasSubstr("parallel loop"));
+  EXPECT_THAT(verdict.how.text, HasSubstr("place pages as first-touch"));
 }
 
 TEST_F(Contested, CreditsPagesOnlyFromAPairWithOneSchedule) {
@@ -123,16 +125,17 @@ TEST_F(Contested, OneInvalidRepetitionVoidsTheCase) {
 TEST_F(Contested, BreakEvenIsTheExtraStartOverTheGain) {
   fill(4);
   add_placement(run_, "serial-touch", "static",
-                {{"setup", 1, "s"}, {"first_pass", 2, "s"}, {"time", 2, "s"}}, random_);
+                {metric::kSetup.of(1), metric::kFirstPass.of(2), metric::kTime.of(2)}, random_);
   add_placement(run_, "next-touch", "static",
-                {{"setup", 1, "s"}, {"first_pass", 7.5, "s"}, {"time", 1, "s"}}, random_)
+                {metric::kSetup.of(1), metric::kFirstPass.of(7.5), metric::kTime.of(1)}, random_)
       .facts.serial_case = "placement=serial-touch";
   add_placement(run_, "autonuma", "static",
-                {{"setup", 1, "s"}, {"first_pass", 9, "s"}, {"time", 2, "s"}}, random_)
+                {metric::kSetup.of(1), metric::kFirstPass.of(9), metric::kTime.of(2)}, random_)
       .facts.serial_case = "placement=serial-touch";
+  run_.benchmarks[0].cases[4].facts.pays_off_later = true;
   EXPECT_THAT(verdict_of(run_).text,
               HasSubstr("next-touch pays off against serial-touch after 7 passes"));
-  EXPECT_EQ(summarise(run_).benchmarks[0].cases.back().find("break_even"), nullptr);
+  EXPECT_EQ(summarise(run_).benchmarks[0].cases.back().find(metric::kBreakEven), nullptr);
 }
 
 TEST_F(Contested, BothFilesGiveTheRunBack) {
@@ -146,15 +149,16 @@ TEST_F(Contested, BothFilesGiveTheRunBack) {
 std::string read_curve(Reading reading, const std::vector<double>& values) {
   Random random(4);
   Run run = made_up_run(1);
-  run.benchmarks.push_back({"probe", "", "value", {{"size", AxisRole::scale}}, {{}}});
+  run.benchmarks.push_back({"probe", "", metric::kLatency, {{"size", AxisRole::scale}}, {{}}});
   for (std::size_t step = 0; step < values.size(); ++step) {
     CaseInfo& one = add_case(run, {{"size", std::to_string(1 << step)}},
-                             {{"value", values[step], "ns"}}, random, 0);
+                             {metric::kLatency.of(values[step])}, random, 0);
     one.cache_resident = step < 7;
     one.facts.fits_cache = step < 3 ? "L1" : "L2";
   }
   const Summary summary = summarise(run);
-  return join(read_chart(charts(summary.benchmarks[0], {}).at(0), reading, "value").sentences);
+  return join(
+      read_chart(charts(summary.benchmarks[0], {}).at(0), reading, metric::kLatency).sentences);
 }
 
 TEST(Readings, FindWhatACurveShows) {

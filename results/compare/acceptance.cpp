@@ -1,60 +1,38 @@
 #include "results/compare/acceptance.hpp"
 
-#include <algorithm>
 #include <set>
 
-#include "base/toml_table.hpp"
+#include "results/analysis/format.hpp"
+#include "results/compare/configuration.hpp"
 
 namespace numagauge {
 namespace {
 
-struct Limit {
-  std::string figure;
-  std::optional<double> least;
-  std::optional<double> most;
-};
+// Limits are written with six digits and a host's figures kept as floats. Without this slack, a run
+// could fail its own limits at a margin of 0.
+constexpr double kRoundingSlack = 1e-5;
 
-struct Expectations {
-  std::vector<std::string> hosts;
-  Strings configuration;
-  std::vector<Limit> limits;
-};
+// The bound that the value breaks, if it breaks one.
+std::optional<double> broken_bound(const Limit& limit, double value) {
+  if (limit.least && value < *limit.least * (1 - kRoundingSlack)) return limit.least;
+  if (limit.most && value > *limit.most * (1 + kRoundingSlack)) return limit.most;
+  return std::nullopt;
+}
 
-Expectations read_expectations(const std::string& path) {
-  const TomlValue file = TomlValue::load(path);
-  file.allow({"format", "hosts", "configuration", "limit"});
-  if (file.has("format") && file["format"].integer(1, INT16_MAX) > 1)
-    file["format"].fail("this numagauge reads format 1; use a newer one");
-  const auto entries = [&](const char* key) {
-    return file.has(key) ? file[key].list() : std::vector<TomlValue>{};
-  };
-  Expectations expected;
-  for (const TomlValue& host : entries("hosts")) expected.hosts.push_back(host.text());
-  for (const std::string& name :
-       file.has("configuration") ? file["configuration"].keys() : std::vector<std::string>{}) {
-    expected.configuration[name] = file["configuration"][name].scalar_text();
-  }
-  for (const TomlValue& entry : entries("limit")) {
-    entry.allow({"figure", "min", "max"});
-    const auto bound = [&](const char* key) {
-      return entry.has(key) ? std::optional(entry[key].number()) : std::nullopt;
-    };
-    if (!entry.has("min") && !entry.has("max")) entry.fail("give a min, a max or both");
-    expected.limits.push_back({entry["figure"].text(), bound("min"), bound("max")});
-  }
-  if (expected.configuration.empty() && expected.limits.empty())
-    file.fail("it expects nothing, so every host would pass; write one with --write-expect");
-  return expected;
+// "latency, bank=1: 160 ns is over the limit of 150 ns"
+std::string describe_against(const Figure& figure, double value, double bound) {
+  const std::string& unit = figure.metric.unit;
+  return fmt::format("{}: {} is {} the limit of {}", figure.label, format_measure(value, unit),
+                     value < bound ? "under" : "over", format_measure(bound, unit));
 }
 
 Acceptance check_host(const Fleet& fleet, const Host& host, const Expectations& expected) {
-  if (!host.absence.empty()) return {host.name, "MISSING", {host.absence}};
+  if (!host.absence.empty()) return {host.name, Acceptance::Outcome::missing, {host.absence}};
   std::vector<std::string> failures = host.faults;
   for (const auto& [name, wanted] : expected.configuration) {
-    const std::string found = lookup(host.configuration, name);
+    const Setting found = lookup(host.configuration, name);
     if (!same_setting(name, found, wanted))
-      failures.push_back(
-          fmt::format("{} is {}, not {}", name, found.empty() ? "absent" : found, wanted));
+      failures.push_back(fmt::format("{} is {}, not {}", name, found.value_or("absent"), wanted));
   }
   std::vector<std::string> gaps;
   if (!host.complete) gaps.emplace_back("its run is unfinished");
@@ -66,45 +44,17 @@ Acceptance check_host(const Fleet& fleet, const Host& host, const Expectations& 
       continue;
     }
     const Figure& figure = fleet.figures()[*number].figure;
-    const bool low = value->median < limit.least.value_or(0) * (1 - 1e-6);
-    if (!low && value->median <= limit.most.value_or(1e300) * (1 + 1e-6)) continue;
-    failures.push_back(fmt::format(
-        "{}: {} is {} the limit of {}", figure.label,
-        format_measure(value->median, figure.metric.unit), low ? "under" : "over",
-        format_measure((low ? limit.least : limit.most).value_or(0), figure.metric.unit)));
+    if (const auto bound = broken_bound(limit, value->median))
+      failures.push_back(describe_against(figure, value->median, *bound));
   }
-  if (!failures.empty()) return {host.name, "FAIL", failures};
-  return {host.name, gaps.empty() ? "PASS" : "MISSING", gaps};
+  if (!failures.empty()) return {host.name, Acceptance::Outcome::fail, failures};
+  if (!gaps.empty()) return {host.name, Acceptance::Outcome::missing, gaps};
+  return {host.name, Acceptance::Outcome::pass, {}};
 }
 
 }  // namespace
 
-std::string expectations_from(const Summary& summary, double margin_percent) {
-  if (!summary.complete || summary.any(Status::invalid) || summary.any(Status::failed)) {
-    throw InputError(
-        "{} is unfinished, or has invalid or failed cases; name a run that is known to be good",
-        summary.folder);
-  }
-  std::string text = fmt::format(
-      "# For 'numagauge compare --expect'. Limits are a good run's medians, worse by {}%.\n"
-      "# Delete what should not be checked. Hosts that are listed must have a result.\nformat = "
-      "1\nhosts = []\n\n[configuration]\n",
-      margin_percent);
-  for (const auto& [name, value] : configuration_of(summary.context))
-    text += fmt::format("{} = {}\n", toml_string(name), toml_string(value));
-  for (const Figure& figure : case_figures(summary)) {
-    const bool lower = figure.metric.lower_is_better();
-    text += fmt::format(
-        "\n[[limit]]\nfigure = {}\n{} = {:.6g}  # {} in {}\n", toml_string(figure.key),
-        lower ? "max" : "min",
-        figure.metric.estimate.median * (1 + (lower ? margin_percent : -margin_percent) / 100),
-        figure.metric.name, figure.metric.unit);
-  }
-  return text;
-}
-
-std::vector<Acceptance> check_fleet(const Fleet& fleet, const std::string& path) {
-  const Expectations expected = read_expectations(path);
+std::vector<Acceptance> check_fleet(const Fleet& fleet, const Expectations& expected) {
   std::vector<Acceptance> outcomes;
   std::set<std::string> seen;
   for (const Host& host : fleet.hosts()) {
@@ -112,8 +62,9 @@ std::vector<Acceptance> check_fleet(const Fleet& fleet, const std::string& path)
     seen.insert(host.name);
   }
   for (const std::string& name : expected.hosts) {
-    if (seen.insert(name).second)
-      outcomes.push_back({name, "MISSING", {"no folder holds a run of it"}});
+    if (seen.contains(name)) continue;
+    seen.insert(name);
+    outcomes.push_back({name, Acceptance::Outcome::missing, {"no folder holds a run of it"}});
   }
   return outcomes;
 }

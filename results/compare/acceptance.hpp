@@ -1,23 +1,24 @@
-// Acceptance tests: a fleet against a file of what is expected. docs/clusters.md has the format.
+// Acceptance tests: each host of a fleet against what is expected.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "results/compare/expectations.hpp"
 #include "results/compare/fleet.hpp"
 
 namespace numagauge {
 
-// From a run that is known to be good, allowing each figure to be worse by so many percent.
-std::string expectations_from(const Summary& summary, double margin_percent);
-
 struct Acceptance {
+  enum class Outcome { pass, fail, missing };
+
   std::string host;
-  std::string outcome;  // PASS, FAIL or MISSING
+  Outcome outcome = Outcome::pass;
   std::vector<std::string> reasons;
 };
+inline const Names<Acceptance::Outcome> kAcceptanceNames{"outcome", {"PASS", "FAIL", "MISSING"}};
 
-// Throws InputError for a faulty file.
-std::vector<Acceptance> check_fleet(const Fleet& fleet, const std::string& path);
+// The fleet's hosts, and then those that are expected and have no folder.
+std::vector<Acceptance> check_fleet(const Fleet& fleet, const Expectations& expected);
 
 }  // namespace numagauge

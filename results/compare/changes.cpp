@@ -4,6 +4,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "results/analysis/format.hpp"
+#include "results/compare/configuration.hpp"
+
 namespace numagauge {
 namespace {
 
@@ -11,7 +14,7 @@ Strings facts_of(const Context& context) {
   Strings facts = configuration_of(context);
   facts["host"] = context.host_name;
   for (const auto& [flag, value] : context.options)
-    facts[flag == "benchmarks" || flag == "program" ? flag : "--" + flag] = value;
+    facts[is_operand(flag) ? flag : "--" + flag] = value;
   facts.erase("--layout");
   for (const auto& [name, value] : context.build) facts["numagauge " + name] = value;
   return facts;
@@ -45,9 +48,8 @@ std::vector<std::string> broken_cases(const Summary& before, const Summary& afte
   std::vector<std::string> broken;
   for (const BenchmarkSummary& benchmark : after.benchmarks) {
     for (const CaseSummary& one : benchmark.cases) {
-      const std::string key = benchmark.info.name + "/" + one.name;
-      if (one.status > Status::skipped &&
-          was_ok.contains(same_topology ? key : benchmark.info.name)) {
+      const std::string key = case_key(benchmark, one);
+      if (is_faulty(one.status) && was_ok.contains(same_topology ? key : benchmark.info.name)) {
         broken.push_back(
             fmt::format("{} is now {}: {}", key, kStatusNames(one.status), one.reason));
       }
@@ -58,9 +60,7 @@ std::vector<std::string> broken_cases(const Summary& before, const Summary& afte
 
 }  // namespace
 
-double Change::loss() const {
-  return 100 * (difference.ratio.median - 1) * (before.metric.lower_is_better() ? 1 : -1);
-}
+double Change::loss() const { return 100 * before.loss(difference.ratio.median, 1); }
 
 std::string Change::outcome() const {
   if (difference.evidence == Evidence::too_few) return "too few repetitions";
@@ -78,7 +78,8 @@ Changes compare(const Summary& before, const Summary& after) {
   all.insert(was.begin(), was.end());
   for (const auto& [name, ignored] : all) {
     if (!same_setting(name, lookup(was, name), lookup(is, name)))
-      changes.settings.push_back({name, lookup(was, name), lookup(is, name)});
+      changes.settings.push_back(
+          {name, lookup(was, name).value_or(""), lookup(is, name).value_or("")});
   }
 
   const auto figures_of = changes.same_topology ? case_figures : machine_figures;

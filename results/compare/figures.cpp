@@ -1,111 +1,147 @@
 #include "results/compare/figures.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
 #include "results/analysis/ranking.hpp"
 
 namespace numagauge {
 namespace {
 
-Cases measured(const BenchmarkSummary& benchmark, const std::string& metric, const auto& wanted) {
-  Cases cases;
-  for (const CaseSummary& one : benchmark.cases) {
-    if (one.median(metric).value_or(0) > 0 && wanted(one)) cases.push_back(&one);
-  }
-  return cases;
-}
-
-// Round by round, the median of several.
+// Round by round, the median of several figures.
 MetricSummary pooled(const std::vector<const MetricSummary*>& metrics) {
-  std::map<int, std::vector<double>> by_round;
-  for (const MetricSummary* metric : metrics) {
-    for (std::size_t index = 0; index < metric->samples.size(); ++index)
-      by_round[metric->rounds[index]].push_back(metric->samples[index]);
+  std::map<int, std::vector<double>> values_by_round;
+  std::map<int, Occasion> occasions;
+  for (const MetricSummary* part : metrics) {
+    for (std::size_t index = 0; index < part->samples.size(); ++index) {
+      const Occasion occasion = part->occasions[index];
+      values_by_round[occasion.round].push_back(part->samples[index]);
+      occasions[occasion.round] = occasion;
+    }
   }
-  MetricSummary pool{metrics.front()->name, metrics.front()->unit};
-  for (const auto& [round, values] : by_round) pool.samples.push_back(median(values));
+  const MetricSummary& first = *metrics.front();
+  MetricSummary pool{first.name, first.unit, first.better};
+  for (const auto& [round, values] : values_by_round) {
+    pool.samples.push_back(median(values));
+    pool.occasions.push_back(occasions.at(round));
+  }
   pool.estimate = estimate(pool.samples);
   return pool;
 }
 
 // Memory-sized sets are comparable whatever their size; those in cache only at the same.
-std::string regime(const CaseSummary& one) {
-  return one.cache_resident ? ", size=" + one["size"] : "";
+std::string size_if_cached(const CaseSummary& result) {
+  return result.cache_resident ? describe_axes(result, {axis_name::kSize}) : "";
 }
 
-void add_paths(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
-  std::map<std::string, std::vector<const MetricSummary*>> classes;
-  for (const CaseSummary* one : measured(benchmark, "latency", [](const CaseSummary& c) {
-         return c.facts.distance.has_value();
-       })) {
-    const std::string pages =
-        (*one)["pages"].empty() ? "" : fmt::format(", {} pages{}", (*one)["pages"], regime(*one));
-    classes[fmt::format("{}, {}{}", benchmark.info.name, one->facts.distance->text(), pages)]
-        .push_back(one->find("latency"));
+// "latency, other socket, huge pages"
+std::string distance_label(const BenchmarkSummary& benchmark, const CaseSummary& result) {
+  std::vector<std::string> parts{benchmark.info.name, result.facts.distance->text()};
+  if (const auto pages = result.find_axis(axis_name::kPages)) {
+    parts.push_back(*pages + " pages");
+    parts.push_back(size_if_cached(result));
   }
-  for (const auto& [label, metrics] : classes)
-    figures.push_back({label, label, benchmark.info.name, "", pooled(metrics)});
+  return join_present(parts);
 }
 
-void add_totals(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
-  const Cases cases = measured(benchmark, "bandwidth",
-                               [](const CaseSummary& one) { return one["scope"] == "all"; });
-  for (const Cases& group : group_by(cases, {"operation"})) {
-    const CaseSummary& best = **std::max_element(group.begin(), group.end(), [](auto* a, auto* b) {
-      return a->median("bandwidth") < b->median("bandwidth");
-    });
-    const auto add = [&](std::string_view what, const MetricSummary& metric) {
-      const std::string label =
-          fmt::format("{} bandwidth, {}{}", best["operation"], what, regime(best));
-      figures.push_back({label, label, benchmark.info.name, "", metric});
-      figures.back().metric.name = "bandwidth";
-    };
-    add("whole machine", *best.find("bandwidth"));
-    std::vector<const MetricSummary*> sockets;
-    for (const MetricSummary& metric : best.metrics) {
-      if (metric.name.starts_with("bandwidth_socket_")) sockets.push_back(&metric);
-    }
-    if (!sockets.empty()) add("one socket", pooled(sockets));
+void add_latencies_by_distance(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
+  std::map<std::string, Cases> classes;
+  for (const CaseSummary& result : benchmark.cases) {
+    if (result.facts.distance && result.has_positive(metric::kLatency))
+      classes[distance_label(benchmark, result)].push_back(&result);
+  }
+  for (const auto& [label, cases] : classes) {
+    std::vector<const MetricSummary*> latencies;
+    for (const CaseSummary* result : cases) latencies.push_back(result->find(metric::kLatency));
+    figures.push_back({label, label, benchmark.info.name, pooled(latencies)});
+  }
+}
+
+Figure bandwidth_figure(const BenchmarkSummary& benchmark, const CaseSummary& result,
+                        const std::string& extent, MetricSummary bandwidth) {
+  const std::string traffic = result.find_axis(axis_name::kOperation).value_or(benchmark.info.name);
+  const std::string label = join_present({traffic + " bandwidth", extent, size_if_cached(result)});
+  bandwidth.name = metric::kBandwidth.name;
+  bandwidth.better = metric::kBandwidth.better;
+  return {label, label, benchmark.info.name, std::move(bandwidth)};
+}
+
+void add_total_bandwidths(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
+  Cases totals;
+  for (const CaseSummary& result : benchmark.cases) {
+    const bool all_at_once = result.find_axis(axis_name::kScope) == axis_name::kScopeAll;
+    if (all_at_once && result.has_positive(metric::kBandwidth)) totals.push_back(&result);
+  }
+  const auto bandwidth_of = [](const CaseSummary* result) {
+    return *result->median(metric::kBandwidth);
+  };
+  for (const Cases& group : group_by(totals, {axis_name::kOperation})) {
+    const CaseSummary& best = *std::ranges::max(group, {}, bandwidth_of);
+    figures.push_back(
+        bandwidth_figure(benchmark, best, "whole machine", *best.find(metric::kBandwidth)));
+    const std::vector<const MetricSummary*> sockets = best.members(metric::kBandwidthSocket);
+    if (!sockets.empty())
+      figures.push_back(bandwidth_figure(benchmark, best, "one socket", pooled(sockets)));
   }
 }
 
 void add_best_placements(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
   for (const Contest& contest : contests(benchmark)) {
     const Ranking& ranking = contest.ranking;
-    if (ranking.measured().empty() || !ranking.cases().front()->facts.judged) continue;
-    const CaseSummary& best =
-        ranking.too_few() ? *ranking.measured().front() : *ranking.tied_for_best().front();
-    std::vector<std::string> axes;
+    if (ranking.measured().empty() || !contest.is_judged()) continue;
+    const Cases leaders = ranking.too_few() ? ranking.measured() : ranking.tied_for_best();
+    const CaseSummary& best = *leaders.front();
+    if (ranking.figure(best).better == Better::neither) continue;
+    // Each machine may solve the same problem with its own threads and pages.
+    std::vector<std::string> problem_axes;
     for (const auto& [axis, value] : best.axes) {
-      if (axis != ranking.axis() && axis != "threads" && axis != "pages") axes.push_back(axis);
+      if (axis != ranking.axis() && axis != axis_name::kThreads && axis != axis_name::kPages)
+        problem_axes.push_back(axis);
     }
+    const std::string& name = benchmark.info.name;
     figures.push_back(
-        {fmt::format("{} at its best, {}", benchmark.info.name, describe_axes(best, axes)),
-         contest.title + ", best placement", benchmark.info.name, "", *best.find(ranking.metric()),
-         ranking.name(best)});
+        {.key = fmt::format("{} at its best, {}", name, describe_axes(best, problem_axes)),
+         .label = contest.title + ", best placement",
+         .benchmark = name,
+         .metric = ranking.figure(best),
+         .detail = ranking.name(best)});
+  }
+}
+
+void add_cases(const BenchmarkSummary& benchmark, const Cases& cases,
+               std::vector<Figure>& figures) {
+  const std::vector<std::string> axes = varying_axes(cases);
+  for (const CaseSummary* result : cases) {
+    const MetricSummary* main = benchmark.main_figure(*result);
+    if (main == nullptr || main->estimate.median <= 0 || main->better == Better::neither) continue;
+    const std::string scope = result->find_axis(axis_name::kScope).value_or("");
+    figures.push_back(
+        {.key = case_key(benchmark, *result),
+         .label = join_present({benchmark.info.name, scope, describe_axes(*result, axes)}),
+         .benchmark = benchmark.info.name,
+         .metric = *main,
+         .bank = result->find_axis(axis_name::kBank)});
   }
 }
 
 }  // namespace
 
+double Figure::loss(double value, double reference) const {
+  const double rise = value / reference - 1;
+  return metric.higher_is_better() ? -rise : rise;
+}
+
+std::string case_key(const BenchmarkSummary& benchmark, const CaseSummary& result) {
+  return benchmark.info.name + '/' + result.name;
+}
+
 std::vector<Figure> case_figures(const Summary& summary) {
   std::vector<Figure> figures;
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
-    const BenchmarkInfo& info = benchmark.info;
-    for (const Section& section : info.sections) {
-      const Cases cases = benchmark.in_section(section);
-      const std::vector<std::string> axes = varying_axes(cases);
-      for (const CaseSummary* one : cases) {
-        const std::string& metric =
-            one->find(info.metric) == nullptr ? benchmark.metric_of(section) : info.metric;
-        if (one->median(metric).value_or(0) <= 0) continue;
-        std::vector<std::string> words{info.name, (*one)["scope"], describe_axes(*one, axes)};
-        std::erase(words, "");
-        figures.push_back({info.name + "/" + one->name, join(words), info.name, (*one)["bank"],
-                           *one->find(metric)});
-      }
-    }
+    for (const Section& section : benchmark.info.sections)
+      add_cases(benchmark, benchmark.in_section(section), figures);
   }
   return figures;
 }
@@ -113,44 +149,11 @@ std::vector<Figure> case_figures(const Summary& summary) {
 std::vector<Figure> machine_figures(const Summary& summary) {
   std::vector<Figure> figures;
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
-    add_paths(benchmark, figures);
-    add_totals(benchmark, figures);
+    add_latencies_by_distance(benchmark, figures);
+    add_total_bandwidths(benchmark, figures);
     add_best_placements(benchmark, figures);
   }
   return figures;
-}
-
-std::string topology_of(const MappingRecord& mapping) {
-  std::string text = mapping.layout;
-  for (const ClusterRecord& cluster : mapping.clusters)
-    text += fmt::format(" c{}:{}:{}", cluster.cpus.size(), cluster.bank, cluster.socket);
-  for (const BankRecord& bank : mapping.banks) text += fmt::format(" b{}", bank.node);
-  return text;
-}
-
-Strings configuration_of(const Context& context) {
-  const MappingRecord& mapping = context.mapping;
-  Strings facts = context.settings;
-  facts.insert({{"processor", mapping.machine.model},
-                {"layout", mapping.layout},
-                {"sockets", std::to_string(mapping.machine.sockets)},
-                {"cores", std::to_string(mapping.machine.cores)},
-                {"cpus", std::to_string(mapping.machine.cpus)},
-                {"memory nodes", std::to_string(mapping.machine.nodes)}});
-  for (const BankRecord& bank : mapping.banks)
-    facts[fmt::format("memory of node {}", bank.node)] = format_size(bank.bytes);
-  return facts;
-}
-
-bool same_setting(const std::string& name, const std::string& first, const std::string& second) {
-  if (first == second || !name.starts_with("memory of node")) return first == second;
-  try {
-    return std::abs(static_cast<double>(parse_size(first)) /
-                        static_cast<double>(parse_size(second)) -
-                    1) < 0.03;
-  } catch (const InputError&) {
-    return false;
-  }
 }
 
 }  // namespace numagauge

@@ -1,12 +1,13 @@
-// Many hosts that should be alike, and which of them are not.
+// The runs of many hosts that should be alike.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "results/analysis/verdict.hpp"
+#include "results/analysis/verdicts.hpp"
 #include "results/compare/figures.hpp"
 
 namespace numagauge {
@@ -14,7 +15,7 @@ namespace numagauge {
 // A run boiled down to a few bytes a figure, so that a thousand fit in memory.
 struct Host {
   struct Value {
-    std::uint32_t figure;
+    std::uint32_t figure;  // its number in Fleet::figures()
     float median;
     float best;  // the favourable end of its interval
   };
@@ -23,55 +24,47 @@ struct Host {
   std::string folder;
   std::string absence;  // why it gave no result, if it gave none
   bool complete = false;
-  std::string kind;
+  std::string processor;
   std::string options;
   std::string topology;
   Strings configuration;
-  std::vector<Value> values;  // by figure
+  std::vector<Value> values;  // in the order of their figures
   std::vector<std::string> faults;
 
+  // Null if it has no such figure.
   const Value* find(std::uint32_t figure) const;
 };
 
-struct Finding {
-  std::string host;
-  std::string kind;  // outlier, configuration, fault or missing
-  std::string text;
-};
-
+// Hosts with one processor and the same options. Whatever else they differ in is a finding.
 struct HostGroup {
   std::string title;
-  std::vector<std::size_t> hosts;
+  std::vector<const Host*> hosts;  // valid until a host is added to the fleet
 };
 
 class Fleet {
  public:
-  struct Known {
-    Figure figure;  // without samples
-    bool by_id = false;
+  struct KnownFigure {
+    Figure figure;       // as the first run that had it gave it
+    bool by_id = false;  // it holds for one topology only
   };
 
   void add(const Summary& summary);
   void add_absent(const std::string& folder, const std::string& why);
 
   const std::vector<Host>& hosts() const { return hosts_; }
-  const std::vector<Known>& figures() const { return figures_; }
+  const std::vector<KnownFigure>& figures() const { return figures_; }
   std::optional<std::uint32_t> figure_number(const std::string& key) const;
-  // By processor and options. Hosts that differ in anything else stay together, and are findings.
   std::vector<HostGroup> groups() const;
   // The verdicts of the group's first run.
   const Verdicts& verdicts(const HostGroup& group) const;
-  std::vector<Finding> findings() const;
-  std::string headline(const std::vector<Finding>& findings) const;
 
  private:
-  void find_minorities(const HostGroup& group, std::vector<Finding>& findings) const;
-  void find_outliers(const HostGroup& group, std::vector<Finding>& findings) const;
+  void add_value(Host& host, const Figure& figure, bool by_id);
 
   std::vector<Host> hosts_;
-  std::vector<Known> figures_;
-  std::unordered_map<std::string, std::uint32_t> numbers_;
-  std::map<std::pair<std::string, std::string>, Verdicts> verdicts_;
+  std::vector<KnownFigure> figures_;
+  std::unordered_map<std::string, std::uint32_t> figure_numbers_;
+  std::map<std::string, Verdicts> verdicts_;  // by the title of the group
 };
 
 }  // namespace numagauge

@@ -2,6 +2,7 @@
 
 #include "results/compare/acceptance.hpp"
 #include "results/compare/changes.hpp"
+#include "results/compare/findings.hpp"
 #include "results/testing.hpp"
 
 namespace numagauge {
@@ -17,18 +18,21 @@ struct Traits {
 numagauge::Run host_run(const std::string& name, const Traits& traits, Random& random) {
   numagauge::Run run = made_up_run(traits.nodes, name);
   const double speed = noisy(traits.speed, name.starts_with("node") ? 0.015 : 0, random);
-  for (const std::string metric : {"latency", "bandwidth"}) {
-    run.benchmarks.push_back(
-        {metric, "", metric, {{"cluster", AxisRole::row}, {"bank", AxisRole::column}}, {{}}});
+  for (const Metric& measured : {metric::kLatency, metric::kBandwidth}) {
+    run.benchmarks.push_back({std::string(measured.name),
+                              "",
+                              measured,
+                              {{"cluster", AxisRole::row}, {"bank", AxisRole::column}},
+                              {{}}});
     for (int cell = 0; cell < traits.nodes * traits.nodes; ++cell) {
       const int bank = cell % traits.nodes;
       const bool local = bank == cell / traits.nodes;
-      const Measure latency{metric, (local ? 90 : 150) / speed, "ns"};
-      const Measure bandwidth{
-          metric, (local ? 100 : 40) * speed * (bank == traits.slow_bank ? 0.62 : 1), "GB/s"};
+      const Measure latency = metric::kLatency.of((local ? 90 : 150) / speed);
+      const Measure bandwidth =
+          metric::kBandwidth.of((local ? 100 : 40) * speed * (bank == traits.slow_bank ? 0.62 : 1));
       add_case(run,
                {{"cluster", std::to_string(cell / traits.nodes)}, {"bank", std::to_string(bank)}},
-               {metric == "latency" ? latency : bandwidth}, random)
+               {measured.name == latency.name ? latency : bandwidth}, random)
           .facts.distance = Distance{local ? Distance::Span::local : Distance::Span::other_socket};
     }
   }
@@ -37,7 +41,7 @@ numagauge::Run host_run(const std::string& name, const Traits& traits, Random& r
 
 std::vector<std::string> texts(const Fleet& fleet) {
   std::vector<std::string> lines;
-  for (const Finding& finding : fleet.findings()) lines.push_back(finding.text);
+  for (const Finding& finding : findings_of(fleet)) lines.push_back(finding.text);
   return lines;
 }
 
@@ -86,11 +90,11 @@ TEST(Acceptance, PassFailAndMissing) {
   partial.repetitions.resize(100);
   fleet.add(summarise(partial));
   std::vector<std::string> outcomes;
-  for (const Acceptance& host : check_fleet(fleet, path))
-    outcomes.push_back(host.outcome + " " + host.host);
+  for (const Acceptance& host : check_fleet(fleet, read_expectations(path)))
+    outcomes.push_back(kAcceptanceNames(host.outcome) + " " + host.host);
   EXPECT_THAT(outcomes, ElementsAre("PASS same", "FAIL slow", "FAIL small", "MISSING partial",
                                     "MISSING gone"));
-  EXPECT_THAT(refusal_of([&] { check_fleet(fleet, folder.put("empty.toml", "")); }),
+  EXPECT_THAT(refusal_of([&] { read_expectations(folder.put("empty.toml", "")); }),
               HasSubstr("expects nothing"));
 }
 

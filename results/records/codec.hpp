@@ -23,7 +23,7 @@ Repetition parse_journal_line(std::string_view line);
 std::string results_json(const Run& run);
 Run parse_results_json(std::string_view text);
 
-std::string mapping_text(const MappingRecord& mapping);
+// Reads what `topo --json` prints.
 MappingRecord parse_mapping(std::string_view text);
 
 }  // namespace numagauge

@@ -8,7 +8,6 @@
 #include <ctime>
 #include <filesystem>
 
-#include "results/analysis/summary.hpp"
 #include "results/records/codec.hpp"
 
 namespace numagauge {
@@ -16,14 +15,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A write survives the death of the process. Only a crash of the node needs a sync, and one for
+// every short repetition would disturb the next. Raising this loses more in such a crash.
+constexpr double kSecondsBetweenSyncs = 5;
+
 std::string journal_path(const std::string& folder) { return fs::path(folder) / "journal.jsonl"; }
 std::string results_path(const std::string& folder) { return fs::path(folder) / "results.json"; }
+std::string summary_path(const std::string& folder) { return fs::path(folder) / "summary.csv"; }
 
 bool exists(const std::string& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
 }
 
+// Calls `parse`, and adds the place and the remedy to what it throws.
 template <typename Parse>
 auto parse_in(const std::string& place, std::string_view remedy, const Parse& parse) {
   try {
@@ -48,17 +53,52 @@ std::optional<Run> parse_journal(std::string_view text, const std::string& folde
     } else {
       run = parse_in(place, "restore the file, or run again into a new folder",
                      [&] { return parse_journal_header(line); });
+      run->folder = folder;
     }
   }
-  if (run) run->folder = folder;
   return run;
 }
+
+std::optional<Run> load_results(const std::string& folder) {
+  if (!exists(results_path(folder))) return std::nullopt;
+  const std::string remedy = fmt::format(
+      "'numagauge run --resume --out {}' writes it anew from the journal", shell_word(folder));
+  const std::string text = read_input(results_path(folder));
+  Run run = parse_in(results_path(folder), remedy, [&] { return parse_results_json(text); });
+  run.folder = folder;
+  return run;
+}
+
+// "20260131-235959", in local time.
+std::string time_stamp() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 32> stamp{};
+  std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", &local);
+  return stamp.data();
+}
+
+std::string safe_for_file_name(std::string text) {
+  std::erase_if(text, [](unsigned char letter) {
+    return std::isalnum(letter) == 0 && letter != '-' && letter != '.' && letter != '_';
+  });
+  return text;
+}
+
+InputError folder_is_taken(const std::string& folder) {
+  return InputError(
+      "{} already holds a run; choose another --out, or add --resume to go on with it", folder);
+}
+
+// Some file systems cannot sync, which is no failure.
+bool sync_to_disk(const Descriptor& file) { return fdatasync(file.get()) == 0 || errno == EINVAL; }
 
 }  // namespace
 
 bool holds_run(const std::string& folder) {
   return exists(journal_path(folder)) || exists(results_path(folder)) ||
-         exists(fs::path(folder) / "summary.csv");
+         exists(summary_path(folder));
 }
 
 std::optional<Run> load_journal(const std::string& folder) {
@@ -67,71 +107,67 @@ std::optional<Run> load_journal(const std::string& folder) {
 }
 
 Run load_run(const std::string& folder) {
-  std::optional<Run> run;
-  if (exists(results_path(folder))) {
-    const std::string remedy = fmt::format(
-        "'numagauge run --resume --out {}' writes it anew from the journal", shell_word(folder));
-    const std::string text = read_input(results_path(folder));
-    run = parse_in(results_path(folder), remedy, [&] { return parse_results_json(text); });
-    run->folder = folder;
-  }
+  std::optional<Run> results = load_results(folder);
+  if (results && results->complete) return std::move(*results);
   // The journal of an unfinished run may be ahead of its results.
-  if (!run || !run->complete) {
-    if (auto journal = load_journal(folder)) run = std::move(journal);
-  }
-  if (run) return std::move(*run);
-  throw InputError(
+  if (std::optional<Run> journal = load_journal(folder)) return std::move(*journal);
+  if (results) return std::move(*results);
+  throw not_a_run_folder(folder);
+}
+
+InputError not_a_run_folder(const std::string& folder) {
+  return InputError(
       "{} is not a run folder: {}; name the folder that 'numagauge run' printed, or was given as "
       "--out",
       folder, exists(folder) ? "it holds neither results.json nor a journal" : "it does not exist");
 }
 
 std::string RunWriter::fresh_folder(const std::string& host) {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-  std::string safe_host = host;
-  std::erase_if(safe_host, [](unsigned char c) {
-    return std::isalnum(c) == 0 && c != '-' && c != '.' && c != '_';
-  });
+  const std::string stem = fmt::format("runs/{}-{}", time_stamp(), safe_for_file_name(host));
   for (int attempt = 1;; ++attempt) {
-    std::string folder = fmt::format("runs/{}-{}{}", stamp.data(), safe_host,
-                                     attempt == 1 ? "" : fmt::format("-{}", attempt));
+    std::string folder = attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt);
     std::error_code error;
-    if (fs::create_directories(folder, error)) return folder;
-    if (error)
+    const bool created = fs::create_directories(folder, error);
+    if (created) return folder;
+    if (error) {
       throw InputError("cannot create {}: {}; choose another place with --out", folder,
                        error.message());
+    }
   }
 }
 
 RunWriter::RunWriter(const std::string& folder, bool resume) {
   run_.folder = folder;
-  const auto taken = [&] {
-    return InputError(
-        "{} already holds a run; choose another --out, or add --resume to go on with it", folder);
-  };
-  if (holds_run(folder) && !resume) throw taken();
-  if (holds_run(folder) && !exists(journal_path(folder))) {
+  if (holds_run(folder) && !resume) throw folder_is_taken(folder);
+  if (holds_run(folder) && !exists(journal_path(folder)))
     throw InputError("{} holds results but no journal to resume; choose another --out", folder);
-  }
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error)
+  if (error) {
     throw InputError("cannot create the folder {}: {}; choose another --out", folder,
                      error.message());
-  journal_ =
-      Descriptor(open(journal_path(folder).c_str(),
-                      O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | (resume ? 0 : O_EXCL), 0666));
-  if (!journal_ && errno == EEXIST) throw taken();
+  }
+  open_journal(resume);
+}
+
+void RunWriter::open_journal(bool resume) {
+  const std::string& folder = run_.folder;
+  // O_EXCL decides between two runs that start in one folder at the same moment.
+  const int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | (resume ? 0 : O_EXCL);
+  journal_ = Descriptor(open(journal_path(folder).c_str(), flags, 0666));
+  if (!journal_ && errno == EEXIST) throw folder_is_taken(folder);
   if (!journal_)
     throw InputError("cannot write in {}: {}; choose another --out", folder, errno_text());
   // Some cluster file systems are mounted without locks; a run there must still work.
-  if (flock(journal_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  const bool locked = flock(journal_.get(), LOCK_EX | LOCK_NB) == 0;
+  if (!locked && errno == EWOULDBLOCK) {
     throw InputError("another run is writing {}; wait for it to end, or choose another --out",
                      folder);
   }
+}
+
+bool RunWriter::cut_journal_to_whole_lines() const {
+  return ftruncate(journal_.get(), static_cast<off_t>(journal_size_)) == 0;
 }
 
 void RunWriter::begin(Run planned, const std::string& machine_xml) {
@@ -139,30 +175,34 @@ void RunWriter::begin(Run planned, const std::string& machine_xml) {
   const std::string text = journal_.read_all().value_or("");
   std::optional<Run> earlier = parse_journal(text, folder);
   journal_size_ = earlier ? text.rfind('\n') + 1 : 0;
-  if (ftruncate(journal_.get(), static_cast<off_t>(journal_size_)) != 0) {
-    throw Error("cannot write {}: {}", journal_path(folder), errno_text());
+  const bool cut = cut_journal_to_whole_lines();
+  if (!cut) throw Error("cannot write {}: {}", journal_path(folder), errno_text());
+  if (earlier) {
+    run_ = std::move(*earlier);
+  } else {
+    run_ = std::move(planned);
+    run_.folder = folder;
+    write_journal(journal_header(run_));
   }
-  run_ = earlier ? std::move(*earlier) : std::move(planned);
-  run_.folder = folder;
-  if (journal_size_ == 0) write_journal(journal_header(run_));
   const std::string machine_path = fs::path(folder) / "machine.xml";
   if (!exists(machine_path)) write_file(machine_path, machine_xml);
 }
 
 void RunWriter::write_journal(const std::string& line) {
-  // A write survives the death of the process. Only a crash of the node needs the sync, and one
-  // for every short repetition would disturb the next.
-  const bool sync = since_sync_.seconds() > 5;
-  if (!journal_.write_all(line) || (sync && fdatasync(journal_.get()) != 0 && errno != EINVAL)) {
+  bool written = journal_.write_all(line);
+  if (written && since_sync_.seconds() > kSecondsBetweenSyncs) {
+    written = sync_to_disk(journal_);
+    since_sync_ = {};
+  }
+  if (!written) {
     const std::string cause = errno_text();
-    [[maybe_unused]] const int ignored =
-        ftruncate(journal_.get(), static_cast<off_t>(journal_size_));
+    // If this fails too, readers pass over the torn line.
+    cut_journal_to_whole_lines();
     throw Error(
         "cannot write {}: {}; what was measured is kept: free some space, then add --resume to the "
         "same command",
         journal_path(run_.folder), cause);
   }
-  if (sync) since_sync_ = {};
   journal_size_ += line.size();
 }
 
@@ -171,10 +211,10 @@ void RunWriter::append(Repetition repetition) {
   run_.repetitions.push_back(std::move(repetition));
 }
 
-void RunWriter::finish(bool complete) {
+void RunWriter::finish(bool complete, const std::string& summary) {
   run_.complete = complete;
-  fdatasync(journal_.get());
-  write_file(fs::path(run_.folder) / "summary.csv", summary_csv(summarise(run_)));
+  sync_to_disk(journal_);
+  write_file(summary_path(run_.folder), summary);
   write_file(results_path(run_.folder), results_json(run_));
 }
 

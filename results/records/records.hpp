@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fidelity.hpp"
 #include "base/names.hpp"
 #include "results/records/axis_names.hpp"
 #include "results/records/case_facts.hpp"
@@ -22,23 +23,28 @@ inline constexpr int kRunFormat = 1;
 enum class Status { ok, skipped, invalid, failed };
 inline const Names<Status> kStatusNames{"status", {"ok", "skipped", "invalid", "failed"}};
 
+// A skipped case is nobody's fault.
+inline bool is_faulty(Status status) {
+  return status == Status::invalid || status == Status::failed;
+}
+
 using Strings = std::map<std::string, std::string>;
 // Axis names and values, in the order in which they are shown.
 using Coordinates = std::vector<std::pair<std::string, std::string>>;
 
-// The value under a key, or "".
+// The value under a key of Strings or Coordinates, if there is one.
 template <typename Pairs>
-std::string lookup(const Pairs& pairs, std::string_view key) {
+std::optional<std::string> lookup(const Pairs& pairs, std::string_view key) {
   for (const auto& [name, value] : pairs) {
     if (name == key) return value;
   }
-  return "";
+  return std::nullopt;
 }
 
 // A metric that divides one case's figure by another's, round by round.
 struct Ratio {
-  std::string name;
-  std::string metric;
+  MetricName name;
+  MetricName metric;
   std::string reference;  // a case's name
   bool inverse = false;   // the reference's figure over this case's
   double factor = 1;
@@ -48,13 +54,19 @@ struct CaseInfo {
   std::string name;
   std::string section;
   Coordinates axes;
-  std::string fidelity;
+  Fidelity fidelity = Fidelity::exact;
   bool cache_resident = false;
   std::vector<Ratio> ratios;
   CaseFacts facts;
   Warnings warnings;  // those that are known when the case is planned
 
-  std::string operator[](std::string_view axis) const { return lookup(axes, axis); }
+  // The cases of one benchmark need not all have the same axes.
+  std::optional<std::string> find_axis(std::string_view axis) const { return lookup(axes, axis); }
+  // Throws Error if the case has no such axis.
+  std::string operator[](std::string_view axis) const {
+    if (const auto value = find_axis(axis)) return *value;
+    throw Error("the case '{}' has no axis '{}'", name, axis);
+  }
 };
 
 // What an axis is to a table or a plot. A rival's values compete for the verdict.
@@ -75,30 +87,27 @@ inline const Names<Reading> kReadingNames{
 // One experiment of a benchmark. All but the title may be left to the axes' roles.
 struct Section {
   std::string title;
-  std::string metric;
-  std::vector<std::string> also;  // further metrics to show
-  std::string x;                  // the axis along the plot
-  std::string series;             // the axis that tells its lines or bars apart
-  std::string x_metric;           // plots against this metric in place of the axis's values
+  MetricName metric;             // empty for the benchmark's main metric
+  std::vector<MetricName> also;  // further metrics to show
+  std::string x;                 // the axis along the plot
+  std::string series;            // the axis that tells its lines or bars apart
+  MetricName x_metric;           // plots against this metric in place of the axis's values
   Reading reading = Reading::none;
   std::string pivot;  // the title of a table of series by x, as a paper prints it
   Strings labels;     // the paper's words for axis values
-
-  // With the rival as its only named axis, all of its cases compete, whatever else they differ in.
-  bool is_one_contest(const std::string& rival) const {
-    return !x.empty() && x == rival && series.empty();
-  }
 };
 
 struct BenchmarkInfo {
   std::string name;
   std::string summary;
-  std::string metric;  // the main one
+  MetricName metric;  // the main one
   std::vector<AxisInfo> axes;
   std::vector<Section> sections;
   std::vector<std::string> notes;
   std::vector<CaseInfo> cases;
   Strings inputs;  // checksums of the files that it read
+  // The same files' checksums as version 0.1.0 made them, for resuming its runs. Never stored.
+  Strings former_inputs = {};
 
   AxisRole role(std::string_view axis) const {
     for (const AxisInfo& known : axes) {
@@ -158,7 +167,7 @@ struct MachineRecord {
 // As `topo --json` prints it.
 struct MappingRecord {
   std::string layout;
-  std::string fidelity;
+  Fidelity fidelity = Fidelity::exact;
   int channels = 0;
   Bytes scratchpad_bytes = 0;
   MachineRecord machine;

@@ -1,20 +1,25 @@
 #include "results/records/resume.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace numagauge {
 namespace {
+
+// An empty value is as good as none.
+std::string value_or_not_set(const Strings& values, const std::string& key) {
+  const std::string value = lookup(values, key).value_or("");
+  return value.empty() ? "not set" : value;
+}
 
 std::optional<std::string> first_difference(const Strings& earlier, const Strings& now,
                                             std::string_view prefix) {
   Strings both = earlier;
   both.insert(now.begin(), now.end());
   for (const auto& [key, ignored] : both) {
-    const std::string was = lookup(earlier, key);
-    const std::string is = lookup(now, key);
-    if (was != is)
-      return fmt::format("{}{} was {} and is now {}", prefix, key, was.empty() ? "not set" : was,
-                         is.empty() ? "not set" : is);
+    const std::string was = value_or_not_set(earlier, key);
+    const std::string is = value_or_not_set(now, key);
+    if (was != is) return fmt::format("{}{} was {} and is now {}", prefix, key, was, is);
   }
   return std::nullopt;
 }
@@ -33,22 +38,47 @@ Strings mapping_facts(const MappingRecord& mapping) {
   return facts;
 }
 
+Strings options_as_typed(const Context& context) {
+  Strings options;
+  for (const auto& [flag, value] : context.options) {
+    const std::string name = flag == "benchmarks" ? "the list of benchmarks" : "--" + flag;
+    options[name] = value;
+  }
+  return options;
+}
+
+std::optional<std::string> input_difference(const BenchmarkInfo& earlier,
+                                            const BenchmarkInfo& now) {
+  Strings checksums = now.inputs;
+  for (const auto& [file, former_checksum] : now.former_inputs) {
+    if (lookup(earlier.inputs, file) == former_checksum) checksums[file] = former_checksum;
+  }
+  return first_difference(earlier.inputs, checksums, "the checksum of ");
+}
+
+// Only the names count: a case's facts and warnings do not change what its samples measure.
+std::optional<std::string> case_difference(const BenchmarkInfo& earlier, const BenchmarkInfo& now) {
+  const auto [old_case, new_case] = std::ranges::mismatch(
+      earlier.cases, now.cases,
+      [](const CaseInfo& first, const CaseInfo& second) { return first.name == second.name; });
+  if (old_case != earlier.cases.end())
+    return fmt::format("{} no longer has the case {}", earlier.name, old_case->name);
+  if (new_case != now.cases.end())
+    return fmt::format("{} has the new case {}", now.name, new_case->name);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> context_difference(const Context& earlier, const Context& now) {
-  const auto options = [](const Context& context) {
-    Strings named;
-    for (const auto& [flag, value] : context.options)
-      named[flag == "benchmarks" ? "the list of benchmarks" : "--" + flag] = value;
-    return named;
-  };
-  for (const auto& difference :
-       {first_difference({{"host", earlier.host_name}}, {{"host", now.host_name}}, "the "),
-        first_difference(options(earlier), options(now), ""),
-        first_difference(mapping_facts(earlier.mapping), mapping_facts(now.mapping),
-                         "the mapping's "),
-        first_difference(earlier.settings, now.settings, "the setting "),
-        first_difference(earlier.build, now.build, "numagauge's ")}) {
+  const std::array differences{
+      first_difference({{"host", earlier.host_name}}, {{"host", now.host_name}}, "the "),
+      first_difference(options_as_typed(earlier), options_as_typed(now), ""),
+      first_difference(mapping_facts(earlier.mapping), mapping_facts(now.mapping),
+                       "the mapping's "),
+      first_difference(earlier.settings, now.settings, "the setting "),
+      first_difference(earlier.build, now.build, "numagauge's ")};
+  for (const std::optional<std::string>& difference : differences) {
     if (difference) return difference;
   }
   return std::nullopt;
@@ -56,22 +86,13 @@ std::optional<std::string> context_difference(const Context& earlier, const Cont
 
 std::optional<std::string> plan_difference(const std::vector<BenchmarkInfo>& earlier,
                                            const std::vector<BenchmarkInfo>& now) {
-  if (earlier.size() != now.size())
+  if (earlier.size() != now.size()) {
     return fmt::format("it had {} and now has {}", count_of(earlier.size(), "benchmark"),
                        now.size());
+  }
   for (std::size_t index = 0; index < now.size(); ++index) {
-    if (auto difference =
-            first_difference(earlier[index].inputs, now[index].inputs, "the checksum of "))
-      return difference;
-    const auto& was = earlier[index].cases;
-    const auto& is = now[index].cases;
-    const auto [old_case, new_case] =
-        std::mismatch(was.begin(), was.end(), is.begin(), is.end(),
-                      [](const auto& a, const auto& b) { return a.name == b.name; });
-    if (old_case != was.end())
-      return fmt::format("{} no longer has the case {}", earlier[index].name, old_case->name);
-    if (new_case != is.end())
-      return fmt::format("{} has the new case {}", now[index].name, new_case->name);
+    if (auto input = input_difference(earlier[index], now[index])) return input;
+    if (auto changed_case = case_difference(earlier[index], now[index])) return changed_case;
   }
   return std::nullopt;
 }

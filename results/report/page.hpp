@@ -1,12 +1,9 @@
-// The content of a report, as the JSON that report/ draws. All figures are computed here.
-//
-// A page is a title and a list of blocks, each with a "type": heading, verdict, text, list, table,
-// mapping or chart.
+// The content of a report, as the JSON that draw.py turns into a page. All figures are computed
+// here.
 #pragma once
 
 #include <string>
 
-#include "results/compare/changes.hpp"
 #include "results/compare/fleet.hpp"
 
 namespace numagauge {

@@ -1,200 +1,179 @@
 #include "results/report/tables.hpp"
 
 #include <algorithm>
-#include <set>
+#include <functional>
+
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
 
 namespace numagauge {
 namespace {
 
-// "items_cluster" stands for items_cluster_0, items_cluster_1 and so on, as shares.
-std::string shares(const CaseSummary& one, const std::string& family) {
-  constexpr std::size_t kMostShown = 8;
+constexpr const char* kNoFigure = "-";
+// A family with more members is shown by its least and greatest share.
+constexpr std::size_t kMostSharesShown = 8;
+constexpr double kLeastPShown = 0.001;
+
+// "25/25/50": each member's percentage of the family's sum.
+std::string shares(const CaseSummary& result, const MetricName& family) {
   std::vector<double> values;
   double sum = 0;
-  for (const MetricSummary& metric : one.metrics) {
-    if (metric.name.starts_with(family + "_")) sum += values.emplace_back(metric.estimate.median);
+  for (const MetricSummary* member : result.members(family)) {
+    values.push_back(member->estimate.median);
+    sum += member->estimate.median;
   }
-  if (sum <= 0) return "-";
+  if (sum <= 0) return kNoFigure;
   const auto percent = [&](double value) { return fmt::format("{:.0f}", 100 * value / sum); };
-  if (values.size() > kMostShown) {
-    return percent(*std::min_element(values.begin(), values.end())) + " to " +
-           percent(*std::max_element(values.begin(), values.end()));
-  }
+  if (values.size() > kMostSharesShown)
+    return percent(std::ranges::min(values)) + " to " + percent(std::ranges::max(values));
   std::vector<std::string> texts;
   for (const double value : values) texts.push_back(percent(value));
   return join(texts, "/");
 }
 
-void add_column(Table& table, const Cases& cases, const std::string& title, const auto& text_of) {
-  std::vector<std::string> texts;
-  for (const CaseSummary* one : cases) texts.push_back(text_of(*one));
-  if (std::all_of(texts.begin(), texts.end(),
-                  [](const auto& text) { return text == "-" || text.empty(); }))
-    return;
-  table.header.push_back(title);
-  table.rows.resize(cases.size());
-  for (std::size_t row = 0; row < cases.size(); ++row) table.rows[row].push_back(texts[row]);
-}
+// Builds a table column by column, with a row for each case.
+class CaseColumns {
+ public:
+  using CellText = std::function<std::string(const CaseSummary&)>;
 
-Table label_columns(const Cases& cases, const std::vector<std::string>& axes) {
-  Table table;
-  for (const std::string& axis : axes)
-    add_column(table, cases, axis, [&](const CaseSummary& one) { return one[axis]; });
-  table.labels = table.header.size();
-  return table;
-}
-
-void add_main_columns(Table& table, const Cases& cases, const std::string& metric) {
-  add_column(table, cases, metric, [&](const CaseSummary& one) {
-    return one.status == Status::ok ? cell(one, metric) : kStatusNames(one.status);
-  });
-  add_column(table, cases, "95% interval", [&](const CaseSummary& one) {
-    const MetricSummary* found = one.find(metric);
-    return found == nullptr ? "" : format_interval(found->estimate, found->unit);
-  });
-}
-
-bool all_alike(const Cases& cases, const auto& property) {
-  return std::all_of(cases.begin(), cases.end(), [&](const CaseSummary* one) {
-    return property(*one) == property(*cases.front());
-  });
-}
-const std::string& fidelity_of(const CaseSummary& one) { return one.fidelity; }
-bool residence_of(const CaseSummary& one) { return one.cache_resident; }
-
-void add_further_columns(Table& table, const Cases& cases,
-                         const std::vector<std::string>& metrics) {
-  for (const std::string& metric : metrics) {
-    const bool family = metric.ends_with("_cluster") || metric.ends_with("_node");
-    add_column(
-        table, cases, family ? join(split(metric, '_'), " by ") + ", %" : metric,
-        [&](const CaseSummary& one) { return family ? shares(one, metric) : cell(one, metric); });
+  CaseColumns(Cases cases, const std::vector<std::string>& label_axes) : cases_(std::move(cases)) {
+    for (const std::string& axis : label_axes)
+      add(axis, [&](const CaseSummary& result) { return result.find_axis(axis).value_or(""); });
+    table_.labels = table_.header.size();
   }
-  add_column(table, cases, "note",
-             [&, mixed_fidelity = !all_alike(cases, fidelity_of),
-              mixed_residence = !all_alike(cases, residence_of)](const CaseSummary& one) {
-               std::vector<std::string> notes{
-                   one.facts.note, mixed_fidelity && one.fidelity != "exact" ? one.fidelity : "",
-                   mixed_residence && one.cache_resident ? "cache-resident" : ""};
-               std::erase(notes, "");
-               return join(notes);
-             });
+
+  const Table& table() const { return table_; }
+  bool has_only_labels() const { return table_.header.size() == table_.labels; }
+
+  // A column with nothing to show is left out.
+  void add(const std::string& title, const CellText& text_of) {
+    std::vector<std::string> texts;
+    for (const CaseSummary* result : cases_) texts.push_back(text_of(*result));
+    const auto is_blank = [](const std::string& text) { return text.empty() || text == kNoFigure; };
+    if (std::ranges::all_of(texts, is_blank)) return;
+    table_.header.push_back(title);
+    table_.rows.resize(cases_.size());
+    for (std::size_t row = 0; row < cases_.size(); ++row) table_.rows[row].push_back(texts[row]);
+  }
+
+  void add_main_metric(const MetricName& metric) {
+    add(metric.text(), [&](const CaseSummary& result) {
+      return result.status == Status::ok ? cell(result, metric) : kStatusNames(result.status);
+    });
+    add("95% interval", [&](const CaseSummary& result) {
+      const MetricSummary* figure = result.find(metric);
+      return figure == nullptr ? "" : format_interval(figure->estimate, figure->unit);
+    });
+  }
+
+  // A name is a metric or a family, so only one of its two columns has anything to show.
+  void add_further_metrics(const std::vector<MetricName>& metrics) {
+    for (const MetricName& metric : metrics) {
+      add(metric.text(), [&](const CaseSummary& result) { return cell(result, metric); });
+      const std::string family_title = join(split(metric.text(), '_'), " by ") + ", %";
+      add(family_title, [&](const CaseSummary& result) { return shares(result, metric); });
+    }
+  }
+
+  // What all of the cases share stands above the table instead.
+  void add_notes() {
+    const bool mixed_fidelity = differ_in(&CaseInfo::fidelity);
+    const bool mixed_residence = differ_in(&CaseInfo::cache_resident);
+    add("note", [&](const CaseSummary& result) {
+      std::vector<std::string> notes{result.facts.note};
+      if (mixed_fidelity && result.fidelity != Fidelity::exact)
+        notes.push_back(kFidelityNames(result.fidelity));
+      if (mixed_residence && result.cache_resident) notes.emplace_back("cache-resident");
+      return join_present(notes);
+    });
+  }
+
+ private:
+  template <typename Field>
+  bool differ_in(Field CaseInfo::* field) const {
+    return std::ranges::any_of(cases_, [&](const CaseSummary* result) {
+      return result->*field != cases_.front()->*field;
+    });
+  }
+
+  Cases cases_;
+  Table table_;
+};
+
+std::string speed_up_text(const Difference& gain) {
+  return fmt::format("{:.2f}x", gain.ratio.median);
+}
+
+std::string gain_interval_text(const Difference& gain) { return format_ratio_interval(gain.ratio); }
+
+std::string p_text(const Difference& gain) {
+  return gain.p < kLeastPShown ? fmt::format("<{}", kLeastPShown) : fmt::format("{:.3f}", gain.p);
+}
+
+std::string difference_text(const Difference& gain) {
+  if (gain.evidence == Evidence::too_few) return "too few repetitions";
+  if (gain.evidence == Evidence::none) return "none found";
+  return gain.ratio.median > 1 ? "better" : "worse";
+}
+
+// The cells of a column that sets each measured rival against the baseline.
+CaseColumns::CellText against_baseline(const Ranking& ranking,
+                                       std::string (*text_of)(const Difference&),
+                                       const char* for_baseline = "") {
+  return [&ranking, text_of, for_baseline](const CaseSummary& rival) -> std::string {
+    if (ranking.measured().size() < 2 || !is_among(&rival, ranking.measured())) return "";
+    if (&rival == ranking.baseline()) return for_baseline;
+    return text_of(ranking.gain(rival, *ranking.baseline()));
+  };
+}
+
+Cases in_order(const Ranking& ranking, RivalOrder order) {
+  if (order == RivalOrder::as_listed) return ranking.cases();
+  Cases cases = ranking.measured();
+  for (const CaseSummary* rival : ranking.cases()) {
+    if (!is_among(rival, cases)) cases.push_back(rival);
+  }
+  return cases;
 }
 
 }  // namespace
 
-std::string cell(const CaseSummary& one, const std::string& metric) {
-  const MetricSummary* found = one.find(metric);
-  return found == nullptr ? "-" : format_measure(found->estimate.median, found->unit);
+std::string cell(const CaseSummary& result, const MetricName& metric) {
+  const MetricSummary* figure = result.find(metric);
+  return figure == nullptr ? kNoFigure : format_measure(figure->estimate.median, figure->unit);
 }
 
-Table contest_table(const Ranking& ranking, const Section& section, bool ranked) {
-  Cases cases = ranked ? ranking.measured() : Cases{};
-  for (const CaseSummary* one : ranking.cases()) {
-    if (std::find(cases.begin(), cases.end(), one) == cases.end()) cases.push_back(one);
+Table contest_table(const Ranking& ranking, const Section& section, RivalOrder order) {
+  CaseColumns columns(in_order(ranking, order), {ranking.axis()});
+  columns.add_main_metric(ranking.metric());
+  columns.add("speed-up", against_baseline(ranking, speed_up_text, "baseline"));
+  if (order == RivalOrder::ranked) {
+    columns.add("95% interval", against_baseline(ranking, gain_interval_text));
+    columns.add("p", against_baseline(ranking, p_text));
   }
-  Table table = label_columns(cases, {ranking.axis()});
-  add_main_columns(table, cases, ranking.metric());
-  const auto against_baseline = [&](const std::string& title, const std::string& own,
-                                    const auto& text_of) {
-    add_column(table, cases, title, [&](const CaseSummary& one) -> std::string {
-      if (ranking.measured().size() < 2 || one.median(ranking.metric()).value_or(0) <= 0) return "";
-      return &one == ranking.baseline() ? own : text_of(ranking.gain(one, *ranking.baseline()));
-    });
-  };
-  against_baseline("speed-up", "baseline", [](const Difference& gain) {
-    return fmt::format("{:.2f}x", gain.ratio.median);
-  });
-  if (ranked) {
-    against_baseline("95% interval", "",
-                     [](const Difference& gain) { return format_interval(gain.ratio, "ratio"); });
-    against_baseline("p", "", [](const Difference& gain) {
-      return gain.p < 0.001 ? "<0.001" : fmt::format("{:.3f}", gain.p);
-    });
-  }
-  against_baseline("difference", "", [](const Difference& gain) {
-    if (gain.evidence == Evidence::too_few) return "too few repetitions";
-    if (gain.evidence == Evidence::none) return "none found";
-    return gain.ratio.median > 1 ? "better" : "worse";
-  });
-  add_further_columns(table, cases, section.also);
-  return table;
+  columns.add("difference", against_baseline(ranking, difference_text));
+  columns.add_further_metrics(section.also);
+  columns.add_notes();
+  return columns.table();
 }
 
-Table case_table(const Cases& cases, const Section& section, const std::string& metric) {
-  Table table = label_columns(cases, varying_axes(cases));
-  add_main_columns(table, cases, metric);
-  add_further_columns(table, cases, section.also);
-  return table;
+Table case_table(const Cases& cases, const Section& section, const MetricName& metric) {
+  CaseColumns columns(cases, varying_axes(cases));
+  columns.add_main_metric(metric);
+  columns.add_further_metrics(section.also);
+  columns.add_notes();
+  return columns.table();
 }
 
-Table counter_table(const Cases& cases, const std::vector<std::string>& axes,
-                    const CounterRecord& counters) {
-  Table table = label_columns(cases, axes);
-  for (const auto& entry : counters.scopes) {
-    const std::string& metric = entry.first;
-    add_column(table, cases, metric + (counters.unreliable.contains(metric) ? " (unreliable)" : ""),
-               [&](const CaseSummary& one) { return cell(one, metric); });
+Table counter_table(const Cases& cases, const CounterRecord& counters) {
+  CaseColumns columns(cases, varying_axes(cases));
+  for (const auto& [name, scope] : counters.scopes) {
+    const MetricName counter = MetricName::stored(name);
+    const std::string remark = counters.unreliable.contains(name) ? "unreliable" : "";
+    columns.add(with_remark(name, remark),
+                [&](const CaseSummary& result) { return cell(result, counter); });
   }
-  return table.header.size() == table.labels ? Table{} : table;
-}
-
-std::string counter_legend(const CounterRecord& counters) {
-  std::map<std::string, std::vector<std::string>> by_remark;
-  for (const auto& [metric, scope] : counters.scopes) {
-    if (metric.find("_socket_") != std::string::npos && metric != "inter_socket_traffic") continue;
-    by_remark[scope].push_back(metric);
-    if (counters.unreliable.contains(metric))
-      by_remark["unreliable, " + counters.unreliable.at(metric)].push_back(metric);
-  }
-  std::vector<std::string> sentences;
-  for (const auto& [remark, metrics] : by_remark)
-    sentences.push_back(fmt::format("{}: {}.", join(metrics), remark));
-  return join(sentences, " ");
-}
-
-std::string common_ground(const Cases& cases) {
-  const std::vector<std::string> varying = varying_axes(cases);
-  std::vector<std::string> facts;
-  for (const auto& [axis, value] : cases.front()->axes) {
-    if (std::find(varying.begin(), varying.end(), axis) == varying.end())
-      facts.push_back(fmt::format("{}={}", axis, value));
-  }
-  std::set<std::string> fidelities;
-  for (const CaseSummary* one : cases) {
-    if (one->status == Status::ok) fidelities.insert(one->fidelity);
-  }
-  if (!fidelities.empty())
-    facts.push_back("fidelity " + join({fidelities.begin(), fidelities.end()}, " or "));
-  if (cases.front()->cache_resident && all_alike(cases, residence_of))
-    facts.emplace_back("cache-resident");
-  return join(facts);
-}
-
-std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark) {
-  std::vector<Cases> groups;
-  Cases all;
-  for (const CaseSummary& one : benchmark.cases) {
-    all.push_back(&one);
-    if (one.status == Status::ok) continue;
-    const auto same = std::find_if(groups.begin(), groups.end(), [&](const Cases& group) {
-      return group.front()->reason == one.reason;
-    });
-    (same == groups.end() ? groups.emplace_back() : *same).push_back(&one);
-  }
-  std::vector<std::string> lines;
-  for (const Cases& group : groups) {
-    // Name what sets these cases apart from the others.
-    std::vector<std::string> axes = varying_axes(all);
-    for (const std::string& axis : varying_axes(group)) std::erase(axes, axis);
-    std::vector<std::string> which{group.size() > 1 ? count_of(group.size(), "case") : "",
-                                   describe_axes(*group.front(), axes)};
-    std::erase(which, "");
-    lines.push_back(fmt::format(
-        "{} {}{}: {}", benchmark.info.name, kStatusNames(group.front()->status),
-        which.empty() ? "" : fmt::format(" ({})", join(which, " with ")), group.front()->reason));
-  }
-  return lines;
+  return columns.has_only_labels() ? Table{} : columns.table();
 }
 
 }  // namespace numagauge

@@ -9,19 +9,16 @@
 
 namespace numagauge {
 
+// A run prints its rivals as they were listed. `compare` and the page put the best first, and add
+// the evidence for each speed-up.
+enum class RivalOrder { as_listed, ranked };
+
 // A metric's median with its unit, or "-".
-std::string cell(const CaseSummary& one, const std::string& metric);
-// Medians, intervals and the speed-up over the baseline. `ranked` puts the best first.
-Table contest_table(const Ranking& ranking, const Section& section, bool ranked);
-Table case_table(const Cases& cases, const Section& section, const std::string& metric);
-// The hardware counters of the cases that have any; no rows if none has.
-Table counter_table(const Cases& cases, const std::vector<std::string>& axes,
-                    const CounterRecord& counters);
-// What each counter covers, and which failed their calibration.
-std::string counter_legend(const CounterRecord& counters);
-// What all of the cases share: axis values, fidelity and cache residence.
-std::string common_ground(const Cases& cases);
-// One line for each distinct reason why cases have no figures.
-std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark);
+std::string cell(const CaseSummary& result, const MetricName& metric);
+// Medians, intervals and the speed-up over the baseline.
+Table contest_table(const Ranking& ranking, const Section& section, RivalOrder order);
+Table case_table(const Cases& cases, const Section& section, const MetricName& metric);
+// The hardware counters of the cases; no rows if none has any.
+Table counter_table(const Cases& cases, const CounterRecord& counters);
 
 }  // namespace numagauge

@@ -2,145 +2,179 @@
 
 #include <algorithm>
 
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
 #include "results/analysis/readings.hpp"
-#include "results/report/tables.hpp"
+#include "results/report/remarks.hpp"
 
 namespace numagauge {
 namespace {
 
-std::string in_own_words(const Section& section, const std::string& value) {
-  return section.labels.contains(value) ? section.labels.at(value) : value;
+// A matrix with more columns would fill many screens.
+constexpr std::size_t kWidestGrid = 64;
+
+enum class UnitPlace { in_cells, in_title };
+
+std::string in_papers_words(const Section& section, const std::string& value) {
+  return lookup(section.labels, value).value_or(value);
 }
 
-// A line for each series, as in a matrix; `transposed` gives a line for each x value, as suits a
-// curve.
-Table grid(const Chart& chart, const Section& section, const std::string& metric, bool transposed,
-           bool with_units) {
-  const std::string corner = transposed ? fmt::format("{} \\ {}", chart.x_axis, chart.series_axis)
-                                        : fmt::format("{} \\ {}", chart.series_axis, chart.x_axis);
-  std::vector<Table::Row> lines{{corner}};
-  for (const std::string& value : chart.x_values) lines[0].push_back(in_own_words(section, value));
+std::string grid_cell(const CaseSummary* result, const MetricName& metric, UnitPlace unit_place) {
+  if (result == nullptr) return "";
+  if (result->status != Status::ok) return kStatusNames(result->status);
+  const std::string text = cell(*result, metric);
+  return unit_place == UnitPlace::in_cells ? text : text.substr(0, text.find(' '));
+}
+
+// A line for each series, as in a matrix.
+Table grid_by_series(const Chart& chart, const Section& section, const MetricName& metric,
+                     UnitPlace unit_place) {
+  Table table{{fmt::format("{} \\ {}", chart.series_axis, chart.x_axis)}, {}};
+  for (const std::string& value : chart.x_values)
+    table.header.push_back(in_papers_words(section, value));
   for (const Series& series : chart.series) {
-    Table::Row& line = lines.emplace_back(Table::Row{in_own_words(section, series.label)});
-    for (const CaseSummary* one : series.cells) {
-      std::string text = one == nullptr ? "" : cell(*one, metric);
-      if (!with_units) text.resize(std::min(text.find(' '), text.size()));
-      line.push_back(one != nullptr && one->status != Status::ok ? kStatusNames(one->status)
-                                                                 : text);
-    }
+    Table::Row row{in_papers_words(section, series.label)};
+    for (const CaseSummary* result : series.cells)
+      row.push_back(grid_cell(result, metric, unit_place));
+    table.rows.push_back(std::move(row));
   }
-  if (transposed) {
-    std::vector<Table::Row> turned(lines[0].size());
-    for (const Table::Row& line : lines) {
-      for (std::size_t column = 0; column < line.size(); ++column)
-        turned[column].push_back(line[column]);
-    }
-    lines = turned;
-  }
-  return {lines.front(), {lines.begin() + 1, lines.end()}};
+  return table;
 }
 
-std::string widest_interval(const Chart& chart, const std::string& metric) {
-  double widest = -1;
-  for (const Series& series : chart.series) {
-    for (const CaseSummary* one : series.cells) {
-      const MetricSummary* found = one == nullptr ? nullptr : one->find(metric);
-      if (found == nullptr || found->estimate.median <= 0) continue;
-      if (const auto& interval = found->estimate.interval) {
-        const double middle = found->estimate.median;
-        widest = std::max({widest, 1 - interval->low / middle, interval->high / middle - 1});
-      }
-    }
+// A line for each x value, as suits a curve.
+Table grid_by_x(const Chart& chart, const Section& section, const MetricName& metric,
+                UnitPlace unit_place) {
+  Table table{{fmt::format("{} \\ {}", chart.x_axis, chart.series_axis)}, {}};
+  for (const Series& series : chart.series)
+    table.header.push_back(in_papers_words(section, series.label));
+  for (std::size_t x = 0; x < chart.x_values.size(); ++x) {
+    Table::Row row{in_papers_words(section, chart.x_values[x])};
+    for (const Series& series : chart.series)
+      row.push_back(grid_cell(series.cells[x], metric, unit_place));
+    table.rows.push_back(std::move(row));
   }
-  return widest < 0 ? "" : fmt::format("; 95% intervals within {:.1f}%", 100 * widest);
+  return table;
 }
 
-std::string grids(const Chart& chart, const Section& section, const std::string& metric) {
-  constexpr std::size_t kWidestGrid = 64;
+// A grid has no room for intervals, so its title gives the widest. Empty if no cell has one.
+std::string widest_interval(const Chart& chart, const MetricName& metric) {
+  std::vector<double> reaches;
+  for (const CaseSummary* result : chart.cases()) {
+    if (!result->has_positive(metric)) continue;
+    const Estimate& level = result->find(metric)->estimate;
+    if (!level.interval) continue;
+    reaches.push_back(1 - level.interval->low / level.median);
+    reaches.push_back(level.interval->high / level.median - 1);
+  }
+  if (reaches.empty()) return "";
+  return fmt::format("95% intervals within {:.1f}%", 100 * std::ranges::max(reaches));
+}
+
+std::string grid_text(const Chart& chart, const Section& section, const MetricName& metric) {
+  // Times in seconds choose their prefix cell by cell. These units are the same in all.
+  const std::optional<std::string> unit = chart.unit(metric);
+  const bool fixed_unit = unit == metric::kLatency.unit || unit == metric::kBandwidth.unit;
+  const UnitPlace unit_place = fixed_unit ? UnitPlace::in_title : UnitPlace::in_cells;
+  const std::string subject = fixed_unit ? metric.text() + " in " + *unit : metric.text();
+  const std::string title =
+      join_present({join_present({subject, chart.facet}), widest_interval(chart, metric)}, "; ");
+  const Table table = chart.kind == ChartKind::curve
+                          ? grid_by_x(chart, section, metric, unit_place)
+                          : grid_by_series(chart, section, metric, unit_place);
+  return fmt::format("  {}\n{}\n", title, table.text());
+}
+
+std::string grids_text(const Chart& chart, const Section& section, const MetricName& metric) {
   if (chart.kind == ChartKind::matrix && chart.x_values.size() > kWidestGrid) {
     return fmt::format(
         "  {} by {} cells are too many to print; see the report's heat map, or summary.csv\n\n",
         chart.series.size(), chart.x_values.size());
   }
-  std::vector<std::string> metrics{metric};
-  metrics.insert(metrics.end(), section.also.begin(), section.also.end());
-  std::string text;
-  for (const std::string& shown : metrics) {
-    const auto unit = chart.unit(shown);
-    if (!unit && shown != metric) continue;
-    const bool in_title = unit == "ns" || unit == "GB/s";
-    text +=
-        fmt::format("  {}{}{}{}\n", shown, in_title ? " in " + unit.value_or("") : "",
-                    chart.facet.empty() ? "" : ", " + chart.facet, widest_interval(chart, shown));
-    text += grid(chart, section, shown, chart.kind == ChartKind::curve, !in_title).text() + '\n';
+  std::string text = grid_text(chart, section, metric);
+  for (const MetricName& further : section.also) {
+    if (chart.unit(further)) text += grid_text(chart, section, further);
   }
   return text;
 }
 
+bool suits_grid(const Chart& chart, const Section& section) {
+  if (chart.kind == ChartKind::matrix) return true;
+  return chart.kind == ChartKind::curve && chart.series.size() > 1 && section.x_metric.empty();
+}
+
+std::string pivot_text(const Chart& chart, const Section& section, const MetricName& metric) {
+  if (section.pivot.empty()) return "";
+  return fmt::format("  {}\n{}\n", join_present({section.pivot, chart.facet}),
+                     grid_by_series(chart, section, metric, UnitPlace::in_cells).text());
+}
+
+// With a blank line after them, if there are any.
+std::string remarks_text(const std::vector<std::string>& remarks) {
+  std::string text;
+  for (const std::string& remark : remarks) text += remark_text(remark);
+  return text.empty() ? "" : text + '\n';
+}
+
+std::string counters_text(const Cases& cases, const CounterRecord& counters) {
+  const Table table = counter_table(cases, counters);
+  if (table.rows.empty()) return "";
+  return fmt::format("{}  {}\n\n", table.text(), wrap(counter_legend(counters), "  "));
+}
+
+// A section's figures are printed in one of three ways: as contests, as grids, or as one table.
 std::string section_text(const BenchmarkSummary& benchmark, const Section& section,
-                         const Context& context, bool ranked) {
+                         const Context& context, RivalOrder order) {
   const Cases cases = benchmark.in_section(section);
   if (!any_measured(cases)) return "";
-  const std::string& metric = benchmark.metric_of(section);
-  std::string text =
-      wrap(fmt::format("{}{} ({})", benchmark.info.name,
-                       section.title.empty() ? "" : ": " + section.title, common_ground(cases)),
-           "    ") +
-      '\n';
-  const std::vector<Chart> arranged = charts(benchmark, section);
-  const Chart& first = arranged.front();
-  const bool sweep = first.kind == ChartKind::curve && section.reading != Reading::none;
-  const std::vector<Contest> rivalries =
-      sweep ? std::vector<Contest>{} : contests(benchmark, section);
+  const MetricName& metric = benchmark.metric_of(section);
+  const std::string name = join_present({benchmark.info.name, section.title}, ": ");
+  std::string text = wrap(fmt::format("{} ({})", name, common_ground(cases)), "    ") + '\n';
+
+  const std::vector<Chart> all_charts = charts(benchmark, section);
+  const bool read_as_curve =
+      all_charts.front().kind == ChartKind::curve && section.reading != Reading::none;
+  std::vector<Contest> rivalries;
+  if (!read_as_curve) rivalries = contests(benchmark, section);
+  const bool as_grids = rivalries.empty() && suits_grid(all_charts.front(), section);
+
   for (const Contest& contest : rivalries) {
     if (rivalries.size() > 1) text += fmt::format("  {}\n", contest.title);
-    text += contest_table(contest.ranking, section, ranked).text() + '\n';
+    text += contest_table(contest.ranking, section, order).text() + '\n';
   }
-  const bool as_grid =
-      first.kind == ChartKind::matrix ||
-      (first.kind == ChartKind::curve && first.series.size() > 1 && section.x_metric.empty());
-  if (rivalries.empty() && !as_grid) text += case_table(cases, section, metric).text() + '\n';
-  for (const Chart& chart : arranged) {
-    if (rivalries.empty() && as_grid) text += grids(chart, section, metric);
-    if (!section.pivot.empty()) {
-      text +=
-          fmt::format("  {}{}\n{}\n", section.pivot, chart.facet.empty() ? "" : ", " + chart.facet,
-                      grid(chart, section, metric, false, true).text());
-    }
-    const Findings findings = read_chart(chart, section.reading, metric);
-    for (const std::string& sentence : findings.sentences)
-      text += fmt::format("  {}\n", wrap(sentence, "    "));
-    if (!findings.sentences.empty()) text += '\n';
+  if (rivalries.empty() && !as_grids) text += case_table(cases, section, metric).text() + '\n';
+  for (const Chart& chart : all_charts) {
+    if (as_grids) text += grids_text(chart, section, metric);
+    text += pivot_text(chart, section, metric);
+    text += remarks_text(read_chart(chart, section.reading, metric).sentences);
   }
-  const Table counters = counter_table(cases, varying_axes(cases), context.counters);
-  return counters.rows.empty() ? text
-                               : fmt::format("{}{}  {}\n\n", text, counters.text(),
-                                             wrap(counter_legend(context.counters), "  "));
+  return text + counters_text(cases, context.counters);
 }
 
 }  // namespace
 
-std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& context, bool ranked) {
+std::string remark_text(const std::string& remark) {
+  return fmt::format("  {}\n", wrap(remark, "    "));
+}
+
+std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& context,
+                           RivalOrder order) {
   std::string text;
   for (const Section& section : benchmark.info.sections)
-    text += section_text(benchmark, section, context, ranked);
-  std::string remarks;
+    text += section_text(benchmark, section, context, order);
+  std::vector<std::string> remarks;
   for (const std::string& note : benchmark.info.notes)
-    remarks +=
-        fmt::format("  {}\n", wrap(fmt::format("{}: {}", benchmark.info.name, note), "    "));
-  for (const std::string& line : explain_missing(benchmark))
-    remarks += fmt::format("  {}\n", wrap(line, "    "));
-  return remarks.empty() ? text : text + remarks + '\n';
+    remarks.push_back(fmt::format("{}: {}", benchmark.info.name, note));
+  for (const std::string& line : explain_missing(benchmark)) remarks.push_back(line);
+  return text + remarks_text(remarks);
 }
 
 std::string verdict_text(const Verdicts& verdicts) {
   if (verdicts.each.empty()) return "";
-  std::string text = wrap(std::string(trim("Verdict: " + verdicts.preamble)), "  ") + '\n';
+  std::string text = wrap(join_present({"Verdict:", verdicts.preamble}, " "), "  ") + '\n';
   for (const Verdict& verdict : verdicts.each)
-    text += fmt::format("  {}\n", wrap(verdict.subject + ": " + verdict.text, "    "));
-  // A command is kept on one line, for copying.
-  for (const std::string& how : verdicts.how)
-    text += fmt::format("  {}\n", how.starts_with("The command") ? how : wrap(how, "    "));
+    text += remark_text(verdict.subject + ": " + verdict.text);
+  for (const HowTo& how : verdicts.how)
+    text += how.ends_in_command ? fmt::format("  {}\n", how.text) : remark_text(how.text);
   return text;
 }
 

@@ -3,12 +3,16 @@
 
 #include <string>
 
-#include "results/analysis/verdict.hpp"
+#include "results/analysis/verdicts.hpp"
+#include "results/report/tables.hpp"
 
 namespace numagauge {
 
 std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& context,
-                           bool ranked = false);
+                           RivalOrder order = RivalOrder::as_listed);
+// Empty if there is no verdict.
 std::string verdict_text(const Verdicts& verdicts);
+// An indented paragraph, wrapped to the terminal's width.
+std::string remark_text(const std::string& remark);
 
 }  // namespace numagauge

@@ -1,0 +1,173 @@
+#include "results/report/comparison.hpp"
+
+#include <algorithm>
+
+#include "base/json.hpp"
+#include "results/analysis/grouping.hpp"
+#include "results/compare/findings.hpp"
+#include "results/report/terminal.hpp"
+
+namespace numagauge {
+namespace {
+
+// A slow host breaks hundreds of limits, and the first few tell the story.
+constexpr std::size_t kMostLinesOfHost = 3;
+
+std::string printed(const Json& json) { return dump(json, 2) + '\n'; }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json estimate_json(const Estimate& level) {
+  return {{"median", level.median},
+          {"ci_low", level.interval ? Json(level.interval->low) : Json()},
+          {"ci_high", level.interval ? Json(level.interval->high) : Json()}};
+}
+
+Json rival_json(const Ranking& ranking, const CaseSummary& rival) {
+  const Difference gain = ranking.gain(rival, *ranking.baseline());
+  Json json = estimate_json(ranking.figure(rival).estimate);
+  json["placement"] = ranking.name(rival);
+  json["case"] = rival.name;
+  json["unit"] = ranking.figure(rival).unit;
+  json["speedup"] = estimate_json(gain.ratio);
+  json["p"] = gain.p;
+  json["significant"] = gain.evidence == Evidence::real;
+  return json;
+}
+
+Json contest_json(const std::string& benchmark, const Contest& contest, const Context& context) {
+  const Ranking& ranking = contest.ranking;
+  Json rivals = Json::array();
+  for (const CaseSummary* rival : ranking.measured()) rivals.push_back(rival_json(ranking, *rival));
+  const CaseSummary* baseline = ranking.baseline();
+  const Verdict verdict = judge(contest, context);
+  return {{"benchmark", benchmark},
+          {"subject", verdict.subject},
+          {"metric", ranking.metric().text()},
+          {"baseline", baseline == nullptr ? Json() : Json(ranking.name(*baseline))},
+          {"winner", text_or_null(verdict.winner)},
+          {"recommended", text_or_null(verdict.recommended)},
+          {"too_few_repetitions", ranking.too_few()},
+          {"verdict", verdict.text},
+          {"how", verdict.how.text},
+          {"ranking", rivals}};
+}
+
+Json change_json(const Change& change) {
+  return {{"figure", change.before.key},
+          {"metric", change.before.metric.name},
+          {"unit", change.before.metric.unit},
+          {"before", change.before.metric.estimate.median},
+          {"after", change.after.metric.estimate.median},
+          {"ratio", estimate_json(change.difference.ratio)},
+          {"p", change.difference.p},
+          {"outcome", change.outcome()}};
+}
+
+Json changes_json(const Changes& changes) {
+  Json settings = Json::array();
+  for (const auto& [name, was, is] : changes.settings)
+    settings.push_back({{"name", name}, {"before", was}, {"after", is}});
+  Json figures = Json::array();
+  for (const Change& change : changes.figures) figures.push_back(change_json(change));
+  return {{"before", changes.names[0]},
+          {"after", changes.names[1]},
+          {"same_topology", changes.same_topology},
+          {"summary", changes.headline()},
+          {"settings", settings},
+          {"figures", figures},
+          {"broken", changes.broken}};
+}
+
+std::string lines_under_host(const std::vector<std::string>& lines) {
+  std::string text;
+  for (std::size_t index = 0; index < std::min(lines.size(), kMostLinesOfHost); ++index)
+    text += fmt::format("          {}\n", lines[index]);
+  if (lines.size() > kMostLinesOfHost) {
+    text +=
+        fmt::format("          and {} more; --json lists them\n", lines.size() - kMostLinesOfHost);
+  }
+  return text;
+}
+
+}  // namespace
+
+Comparison show_ranking(const Summary& summary) {
+  const Verdicts verdicts = judge(summary);
+  std::string text;
+  Json applications = Json::array();
+  for (const BenchmarkSummary& benchmark : summary.benchmarks) {
+    const std::vector<Contest> rivalries = contests(benchmark);
+    for (const Contest& contest : rivalries)
+      applications.push_back(contest_json(benchmark.info.name, contest, summary.context));
+    // Probes are shown only where there is no verdict to distract from.
+    if (!rivalries.empty() || verdicts.each.empty())
+      text += benchmark_text(benchmark, summary.context, RivalOrder::ranked);
+  }
+  text += verdict_text(verdicts);
+  if (verdicts.each.empty())
+    text += "This run has no application, so there are no placements to rank.\n";
+  const Json json{
+      {"run", summary.folder}, {"preamble", verdicts.preamble}, {"applications", applications}};
+  return {text, printed(json)};
+}
+
+Comparison show_changes(const Changes& changes, std::optional<double> gate_percent) {
+  std::string text = "No setting differs.\n\n";
+  if (!changes.settings.empty()) text = changes.settings_table().text() + '\n';
+  const Table figures = changes.figures_table();
+  if (!figures.rows.empty()) text += figures.text(SIZE_MAX) + '\n';
+  text += wrap(changes.headline()) + '\n';
+
+  const std::vector<std::string> regressions =
+      gate_percent ? changes.regressions(*gate_percent) : changes.broken;
+  for (const std::string& line : regressions) text += fmt::format("Regression: {}\n", line);
+  Json json = changes_json(changes);
+  if (gate_percent) json["regressions"] = regressions;
+  return {text, printed(json), !gate_percent || regressions.empty()};
+}
+
+Comparison show_fleet(const Fleet& fleet) {
+  std::string text;
+  Json groups = Json::array();
+  for (const HostGroup& group : fleet.groups()) {
+    std::vector<std::string> names;
+    for (const Host* host : group.hosts) names.push_back(host->name);
+    groups.push_back({{"title", group.title}, {"hosts", names}});
+    text += fmt::format("{}: {}, the first on {}\n{}\n", group.title, count_of(names.size(), "run"),
+                        names.front(), verdict_text(fleet.verdicts(group)));
+  }
+  const std::vector<Finding> findings = findings_of(fleet);
+  Json listed = Json::array();
+  for (const Finding& finding : findings) {
+    listed.push_back({{"host", finding.host},
+                      {"kind", kFindingKindNames(finding.kind)},
+                      {"text", finding.text}});
+    text += finding.text + '\n';
+  }
+  const std::string headline = fleet_headline(fleet, findings);
+  const Json json{{"summary", headline}, {"groups", groups}, {"findings", listed}};
+  return {text + headline + '\n', printed(json)};
+}
+
+Comparison show_acceptance(const std::vector<Acceptance>& hosts) {
+  std::string text;
+  Json listed = Json::array();
+  std::vector<std::string> rerun;
+  for (const Acceptance& host : hosts) {
+    const std::string& outcome = kAcceptanceNames(host.outcome);
+    listed.push_back({{"host", host.host}, {"outcome", outcome}, {"reasons", host.reasons}});
+    text += fmt::format("{:<8}{}\n{}", outcome, host.host, lines_under_host(host.reasons));
+    if (host.outcome != Acceptance::Outcome::pass && !is_among(host.host, rerun))
+      rerun.push_back(host.host);
+  }
+  if (rerun.empty()) {
+    text += "All pass.\n";
+  } else {
+    text += fmt::format("Re-run with: --nodes {}\n", shell_word(join(rerun, ",")));
+  }
+  const Json json{{"hosts", listed}, {"rerun", rerun}};
+  return {text, printed(json), rerun.empty()};
+}
+
+}  // namespace numagauge

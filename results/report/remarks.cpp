@@ -1,0 +1,83 @@
+#include "results/report/remarks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
+
+namespace numagauge {
+namespace {
+
+bool is_of_one_socket(const std::string& counter) {
+  return MetricName(metric::kMemoryBandwidthSocket).has_member(counter) ||
+         MetricName(metric::kMemoryVolumeSocket).has_member(counter);
+}
+
+std::vector<Cases> missing_by_reason(const Cases& cases) {
+  std::vector<Cases> groups;
+  for (const CaseSummary* result : cases) {
+    if (result->status == Status::ok) continue;
+    auto group = std::ranges::find_if(
+        groups, [&](const Cases& known) { return known.front()->reason == result->reason; });
+    if (group == groups.end()) group = groups.emplace(groups.end());
+    group->push_back(result);
+  }
+  return groups;
+}
+
+// What sets some cases apart from all: "4 cases with pattern=opposite".
+std::string which_cases(const Cases& some, const Cases& all) {
+  std::vector<std::string> axes = varying_axes(all);
+  for (const std::string& axis : varying_axes(some)) std::erase(axes, axis);
+  const std::string count = some.size() > 1 ? count_of(some.size(), "case") : "";
+  return join_present({count, describe_axes(*some.front(), axes)}, " with ");
+}
+
+}  // namespace
+
+std::string common_ground(const Cases& cases) {
+  const std::vector<std::string> varying = varying_axes(cases);
+  std::vector<std::string> shared;
+  for (const auto& [axis, value] : cases.front()->axes) {
+    if (!is_among(axis, varying)) shared.push_back(fmt::format("{}={}", axis, value));
+  }
+  std::set<std::string> fidelities;
+  for (const CaseSummary* result : cases) {
+    if (result->status == Status::ok) fidelities.insert(kFidelityNames(result->fidelity));
+  }
+  if (!fidelities.empty())
+    shared.push_back("fidelity " + join({fidelities.begin(), fidelities.end()}, " or "));
+  if (std::ranges::all_of(cases, [](const CaseSummary* result) { return result->cache_resident; }))
+    shared.emplace_back("cache-resident");
+  return join(shared);
+}
+
+std::string counter_legend(const CounterRecord& counters) {
+  std::map<std::string, std::vector<std::string>> by_remark;
+  for (const auto& [counter, scope] : counters.scopes) {
+    // What is said of the whole machine's figure holds for each socket's too.
+    if (is_of_one_socket(counter)) continue;
+    by_remark[scope].push_back(counter);
+    if (const auto failure = lookup(counters.unreliable, counter))
+      by_remark["unreliable, " + *failure].push_back(counter);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [remark, names] : by_remark)
+    sentences.push_back(fmt::format("{}: {}.", join(names), remark));
+  return join(sentences, " ");
+}
+
+std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark) {
+  const Cases all = benchmark.all_cases();
+  std::vector<std::string> lines;
+  for (const Cases& group : missing_by_reason(all)) {
+    const CaseSummary& first = *group.front();
+    const std::string subject = benchmark.info.name + ' ' + kStatusNames(first.status);
+    lines.push_back(with_remark(subject, which_cases(group, all)) + ": " + first.reason);
+  }
+  return lines;
+}
+
+}  // namespace numagauge
