@@ -9,6 +9,7 @@ namespace numagauge::cli {
 
 namespace {
 
+// Why some output was lost, if any was.
 std::string output_failure;
 
 }  // namespace
@@ -26,15 +27,15 @@ Mapping mapping_from(const Arguments& arguments, const std::string& default_layo
 }
 
 void print(const std::string& text) {
-  const bool written =
-      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-  if (!written && errno != EPIPE) output_failure = errno_text();
+  const std::size_t written = std::fwrite(text.data(), 1, text.size(), stdout);
+  const int flush_status = std::fflush(stdout);
+  const bool failed = written != text.size() || flush_status != 0;
+  if (failed && errno != EPIPE) output_failure = errno_text();
 }
 
 void check_output() {
-  if (!output_failure.empty())
-    throw Error("cannot write the output: {}; free some space, or send it elsewhere",
-                output_failure);
+  if (output_failure.empty()) return;
+  throw Error("cannot write the output: {}; free some space, or send it elsewhere", output_failure);
 }
 
 void warn(const std::string& message) {

@@ -2,6 +2,7 @@
 // into the man page and the shell's completion.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,21 +16,29 @@ enum ExitStatus : int { kDone = 0, kFaulty = 1, kBadInput = 2, kStoppedEarly = 3
 
 struct Option {
   std::string name;
-  std::string value;  // what to call its value; empty for a switch
+  // What the help calls its value; empty for a switch. A "LIST" may be given several times, and
+  // is joined by commas. A name that ends in "...", such as "DIR...", takes one or more words.
+  std::string value;
   std::string help;
   std::string group = "Options";
+
+  bool is_switch() const { return value.empty(); }
+  bool takes_several() const { return value.ends_with("..."); }
 };
 
+// What the user typed. Options are named without their dashes.
 struct Arguments {
-  Strings options;  // a switch has the value "true"
+  Strings options;                                        // a switch has the value "true"
+  std::map<std::string, std::vector<std::string>> lists;  // the options that take several words
   std::vector<std::string> operands;
   std::vector<std::string> command_line;
 
-  bool has(const std::string& name) const { return options.contains(name); }
+  bool has(const std::string& name) const { return options.contains(name) || lists.contains(name); }
   std::string get(const std::string& name, const std::string& fallback = "") const {
-    return has(name) ? options.at(name) : fallback;
+    return options.contains(name) ? options.at(name) : fallback;
   }
-  // Gives an InputError of `parse` the flag's name.
+  // Applies `parse` to the flag's value. If that throws InputError, the message gains the flag's
+  // name.
   template <typename Parse>
   auto parsed(const std::string& name, const std::string& fallback, const Parse& parse) const {
     try {
@@ -50,6 +59,7 @@ struct Command {
   std::string summary;
   std::string operands;  // "DIR..."; empty if it takes none
   std::vector<Option> options;
+  // Returns the exit status. An InputError gives kBadInput, and any other exception kFaulty.
   int (*run)(const Arguments&) = nullptr;
   bool takes_program = false;  // its operands are another program's command line, after --
 };
@@ -71,6 +81,7 @@ inline const Option kLayoutOption{
 inline const Option kMachineOption{
     "machine", "FILE.xml", "another machine, as hwloc's lstopo exports it, for inspection only"};
 inline const Option kJsonOption{"json", "", "print JSON, for scripts"};
+// The mapping that --machine and --layout ask for. Throws InputError.
 Mapping mapping_from(const Arguments& arguments, const std::string& default_layout = "auto");
 
 // Unlike fmt::print, these do not throw when the reader of a pipe has gone.

@@ -7,20 +7,34 @@
 namespace numagauge::cli {
 namespace {
 
-int doctor(const Arguments& arguments) {
-  const Machine machine = Machine::host();
-  Json checks = Json::array();
+std::string status_word(const Checkup& check) { return check.fine ? "ok" : "warning"; }
+
+std::string checkups_json(const std::vector<Checkup>& checks) {
+  Json entries = Json::array();
+  for (const Checkup& check : checks) {
+    entries.push_back({{"name", check.name},
+                       {"status", status_word(check)},
+                       {"finding", check.finding},
+                       {"fix", check.fix}});
+  }
+  return dump({{"checks", entries}}, 2) + '\n';
+}
+
+std::string checkups_text(const Machine& machine, const std::vector<Checkup>& checks) {
   std::string text = describe_machine(machine) + "\n\n";
-  const std::string indent(21, ' ');
-  for (const Checkup& check : examine(machine)) {
-    const std::string status = check.fine ? "ok" : "warning";
-    checks.push_back(
-        {{"name", check.name}, {"status", status}, {"finding", check.finding}, {"fix", check.fix}});
-    text += fmt::format("  {:<8} {:<10}{}\n", status, check.name, wrap(check.finding, indent));
+  for (const Checkup& check : checks) {
+    const std::string label = fmt::format("  {:<8} {:<10}", status_word(check), check.name);
+    const std::string indent(label.size(), ' ');
+    text += label + wrap(check.finding, indent) + '\n';
     if (!check.fix.empty()) text += fmt::format("{}$ {}\n", indent, check.fix);
   }
-  print(arguments.has("json") ? dump({{"checks", checks}}, 2) + '\n'
-                              : text + "\nNothing was changed.\n");
+  return text + "\nNothing was changed.\n";
+}
+
+int doctor(const Arguments& arguments) {
+  const Machine machine = Machine::host();
+  const std::vector<Checkup> checks = examine(machine);
+  print(arguments.has("json") ? checkups_json(checks) : checkups_text(machine, checks));
   return kDone;
 }
 

@@ -1,5 +1,7 @@
+// Reads the command line, runs the subcommand, and turns failures into exit statuses.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
 
 #include "base/stop.hpp"
 #include "cli/command.hpp"
@@ -11,69 +13,94 @@ namespace {
 
 bool is_flag(const std::string& word) { return word.starts_with("--") && word.size() > 2; }
 
-// CLI11 would only say that these were not expected; a near name helps more.
-void check_names(const std::vector<std::string>& words, const std::vector<Command>& all) {
-  if (words.empty() || words.front().starts_with('-')) return;
+// Null if the words begin with no command, as in "numagauge --help".
+const Command* find_command(const std::vector<std::string>& words,
+                            const std::vector<Command>& all) {
+  if (words.empty() || words.front().starts_with('-')) return nullptr;
   std::vector<std::string> names;
-  for (const Command& command : all) names.push_back(command.name);
-  const auto command = std::find(names.begin(), names.end(), words.front());
-  if (command == names.end()) throw InputError("{}", unknown_name("command", words.front(), names));
-  Strings values{{"--help", ""}};
-  for (const Option& option : all[command - names.begin()].options)
-    values["--" + option.name] = option.value;
+  for (const Command& command : all) {
+    if (command.name == words.front()) return &command;
+    names.push_back(command.name);
+  }
+  throw InputError("{}", unknown_name("command", words.front(), names));
+}
+
+// CLI11 would only say that a word was not expected; a near name helps more.
+void check_flags(const std::vector<std::string>& words, const Command& command) {
+  std::map<std::string, Option> options{{"--help", Option{}}};
+  for (const Option& option : command.options) options["--" + option.name] = option;
   std::vector<std::string> flags;
-  for (const auto& [flag, value] : values) flags.push_back(flag);
-  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
-    const std::string flag = word->substr(0, word->find('='));
+  for (const auto& [flag, option] : options) flags.push_back(flag);
+
+  for (std::size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
+    const std::string& word = words[index];
+    const std::string flag = word.substr(0, word.find('='));
     if (!is_flag(flag)) continue;
-    if (!values.contains(flag)) throw InputError("{}", unknown_name("option", flag, flags));
-    if (values[flag].empty() || flag != *word) continue;
-    ++word;
-    if (word == words.end() || is_flag(*word))
-      throw InputError("{} needs a value: {} {}", flag, flag, values[flag]);
+    if (!options.contains(flag)) throw InputError("{}", unknown_name("option", flag, flags));
+    const Option& option = options.at(flag);
+    const bool value_follows = !option.is_switch() && flag == word;
+    if (!value_follows) continue;
+    ++index;
+    if (index == words.size() || is_flag(words[index])) {
+      throw InputError("{} needs a value: {} {}", flag, flag, option.value);
+    }
   }
 }
 
-void declare(CLI::App& app, const Command& command, Arguments& arguments) {
-  CLI::App* parser = app.add_subcommand(command.name, command.summary);
-  if (!command.operands.empty())
-    parser
-        ->add_option(command.operands.substr(0, command.operands.find_first_of(" .")),
-                     arguments.operands)
-        ->type_name("");
-  for (const Option& option : command.options) {
-    const std::string help = wrap(option.help, "");
-    const auto store = [&arguments, name = option.name](const std::string& value) {
-      arguments.options[name] = value;
+// Removes "--" and all after it, and returns the latter. Another program's arguments must reach it
+// untouched, so the parser never sees them.
+std::vector<std::string> split_off_program(std::vector<std::string>& words) {
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes == words.end()) return {};
+  std::vector<std::string> program(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return program;
+}
+
+CLI::Option* declare_option(CLI::App& parser, const Option& option, Arguments& arguments) {
+  const std::string flag = "--" + option.name;
+  const std::string help = wrap(option.help);
+  if (option.is_switch()) {
+    const auto set = [&arguments, name = option.name] { arguments.options[name] = "true"; };
+    return parser.add_flag_callback(flag, set, help);
+  }
+  if (option.takes_several()) {
+    const auto store = [&arguments, name = option.name](const std::vector<std::string>& words) {
+      arguments.lists[name] = words;
     };
-    CLI::Option* added =
-        option.value.empty()
-            ? parser->add_flag_callback(
-                  "--" + option.name, [store] { store("true"); }, help)
-            : parser->add_option_function<std::string>("--" + option.name, store, help)
-                  ->type_name(option.value);
-    added->group(option.group);
-    if (option.value == "LIST") added->multi_option_policy(CLI::MultiOptionPolicy::Join)->join(',');
+    // CLI11 adds dots of its own.
+    const std::string value = option.value.substr(0, option.value.find("..."));
+    return parser.add_option_function<std::vector<std::string>>(flag, store, help)
+        ->type_name(value);
+  }
+  const auto store = [&arguments, name = option.name](const std::string& value) {
+    arguments.options[name] = value;
+  };
+  CLI::Option* declared = parser.add_option_function<std::string>(flag, store, help);
+  declared->type_name(option.value);
+  if (option.value == "LIST") declared->join(',');
+  return declared;
+}
+
+void declare_command(CLI::App& app, const Command& command, Arguments& arguments) {
+  CLI::App* parser = app.add_subcommand(command.name, command.summary);
+  if (!command.operands.empty()) {
+    const std::string name = command.operands.substr(0, command.operands.find_first_of(" ."));
+    parser->add_option(name, arguments.operands)->type_name("");
+  }
+  for (const Option& option : command.options) {
+    CLI::Option* declared = declare_option(*parser, option, arguments);
+    declared->group(option.group);
   }
 }
 
-int dispatch(std::vector<std::string> words) {
+int dispatch(const std::vector<std::string>& command_line) {
   const std::vector<Command> all = commands();
-  Arguments arguments;
-  arguments.command_line = words;
-  words.erase(words.begin());
-  check_names(words, all);
-
-  // Another program's arguments must reach it untouched, so the parser never sees them.
-  const auto named = std::find_if(all.begin(), all.end(), [&](const Command& command) {
-    return !words.empty() && command.name == words.front();
-  });
+  std::vector<std::string> words(command_line.begin() + 1, command_line.end());
+  const Command* command = find_command(words, all);
+  if (command != nullptr) check_flags(words, *command);
   std::vector<std::string> program;
-  if (named != all.end() && named->takes_program) {
-    const auto divider = std::find(words.begin(), words.end(), "--");
-    if (divider != words.end()) program.assign(divider + 1, words.end());
-    words.erase(divider, words.end());
-  }
+  if (command != nullptr && command->takes_program) program = split_off_program(words);
 
   CLI::App app(
       "Measures what distance costs on a NUMA machine, and which placement of pages and work to "
@@ -81,28 +108,32 @@ int dispatch(std::vector<std::string> words) {
       "numagauge");
   app.set_version_flag("--version", "numagauge " + version());
   app.require_subcommand(0, 1);
-  for (const Command& command : all) declare(app, command, arguments);
+  Arguments arguments{.command_line = command_line};
+  for (const Command& declared : all) declare_command(app, declared, arguments);
   try {
+    // CLI11 takes the words last first.
     std::reverse(words.begin(), words.end());
     app.parse(words);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    throw InputError("{}; see 'numagauge {}--help'", error.what(),
-                     named == all.end() ? "" : named->name + " ");
+    const std::string subject = command == nullptr ? "numagauge" : "numagauge " + command->name;
+    throw InputError("{}; see '{} --help'", error.what(), subject);
   }
-  if (named == all.end()) {
+
+  if (command == nullptr) {
     print(app.help());
     return kBadInput;
   }
-  if (named->takes_program) {
-    if (program.empty() || !arguments.operands.empty())
+  if (command->takes_program) {
+    if (program.empty() || !arguments.operands.empty()) {
       throw InputError(
           "give the program after two dashes: numagauge {} [OPTION...] -- PROGRAM [ARG...]",
-          named->name);
+          command->name);
+    }
     arguments.operands = program;
   }
-  const int status = named->run(arguments);
+  const int status = command->run(arguments);
   // An unfinished run keeps the status that has it resumed.
   if (status != kStoppedEarly) check_output();
   return status;

@@ -7,36 +7,53 @@
 namespace numagauge::cli {
 namespace {
 
+// In roff a line that starts with a dot is a request, and a bare dash is a hyphen.
 std::string roff(const std::string& text) {
   std::string escaped = "\\&";
-  for (const char letter : text) escaped += letter == '-' ? "\\-" : std::string(1, letter);
+  for (const char letter : text) {
+    if (letter == '-') escaped += '\\';
+    escaped += letter;
+  }
   return escaped;
 }
 
-std::string man_page() {
-  std::string text = fmt::format(
-      ".TH NUMAGAUGE 1 \"\" \"numagauge {}\"\n.SH NAME\nnumagauge \\- measure a NUMA machine, and "
-      "choose a placement of pages and work\n"
-      ".SH SYNOPSIS\n.B numagauge\nCOMMAND [OPTION...]\n.SH COMMANDS\n",
-      version());
-  for (const Command& command : commands()) {
-    text += fmt::format(".SS {}\n{}.\n",
-                        roff(fmt::format("{} {}{}", command.name,
-                                         command.takes_program ? "-- " : "", command.operands)),
-                        roff(command.summary));
-    for (const Option& option : command.options)
-      text += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", roff("--" + option.name), option.value,
-                          roff(option.help));
+std::string man_section(const Command& command) {
+  const std::string_view dashes = command.takes_program ? "-- " : "";
+  const std::string usage = fmt::format("{} {}{}", command.name, dashes, command.operands);
+  std::string text = fmt::format(".SS {}\n{}.\n", roff(usage), roff(command.summary));
+  for (const Option& option : command.options) {
+    text += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", roff("--" + option.name), option.value,
+                        roff(option.help));
   }
-  text += ".SH BENCHMARKS\n";
-  for (const Benchmark& benchmark : benchmarks())
-    text += fmt::format(".TP\n.B {}\n{}\n", roff(benchmark.name), roff(benchmark.summary));
-  return text +
-         ".SH EXIT STATUS\n0 done, skipped cases included; 1 a case was invalid or failed; 2 bad "
-         "usage or input; 3 stopped early, and resumable.\n"
-         ".SH SEE ALSO\nThe manual in share/doc/numagauge,\n.BR numactl (8)\n";
+  return text;
 }
 
+std::string man_page() {
+  std::string command_sections;
+  for (const Command& command : commands()) command_sections += man_section(command);
+  std::string benchmark_entries;
+  for (const Benchmark& benchmark : benchmarks()) {
+    benchmark_entries +=
+        fmt::format(".TP\n.B {}\n{}\n", roff(benchmark.name), roff(benchmark.summary));
+  }
+  return fmt::format(R"(.TH NUMAGAUGE 1 "" "numagauge {}"
+.SH NAME
+numagauge \- measure a NUMA machine, and choose a placement of pages and work
+.SH SYNOPSIS
+.B numagauge
+COMMAND [OPTION...]
+.SH COMMANDS
+{}.SH BENCHMARKS
+{}.SH EXIT STATUS
+0 done, skipped cases included; 1 a case was invalid or failed; 2 bad usage or input; 3 stopped early, and resumable.
+.SH SEE ALSO
+The manual in share/doc/numagauge,
+.BR numactl (8)
+)",
+                     version(), command_sections, benchmark_entries);
+}
+
+// The last two lines of the function complete one item of a comma list, and keep those before it.
 std::string bash_completion() {
   std::vector<std::string> names;
   std::string cases;
@@ -51,22 +68,24 @@ std::string bash_completion() {
   return fmt::format(R"(_numagauge() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} flags='' words='' list=''
   case ${{COMP_WORDS[1]}} in
-{}  esac
-  if ((COMP_CWORD == 1)); then words='{}'
+{flag_cases}  esac
+  if ((COMP_CWORD == 1)); then words='{commands}'
   elif [[ $word == -* ]]; then words=$flags
-  elif [[ $before == --placement ]]; then words='{}'
-  elif [[ $before == --layout ]]; then words='{}'
-  elif [[ $before == --preset ]]; then words='{}'
-  elif [[ $before != --* && ${{COMP_WORDS[1]}} == run ]]; then words='{}'
+  elif [[ $before == --placement ]]; then words='{placements}'
+  elif [[ $before == --layout ]]; then words='{layouts}'
+  elif [[ $before == --preset ]]; then words='{presets}'
+  elif [[ $before != --* && ${{COMP_WORDS[1]}} == run ]]; then words='{benchmarks}'
   fi
   [[ $word != *,* ]] || list=${{word%,*}},
   mapfile -t COMPREPLY < <(compgen -P "$list" -W "$words" -- "${{word##*,}}")
 }}
 complete -o default -F _numagauge numagauge
 )",
-                     cases, join(names, " "), join(Placement::names(), " "),
-                     join(Layout::built_in_names(), " "), join(Preset::names(), " "),
-                     join(runnable, " "));
+                     fmt::arg("flag_cases", cases), fmt::arg("commands", join(names, " ")),
+                     fmt::arg("placements", join(Placement::names(), " ")),
+                     fmt::arg("layouts", join(Layout::built_in_names(), " ")),
+                     fmt::arg("presets", join(Preset::names(), " ")),
+                     fmt::arg("benchmarks", join(runnable, " ")));
 }
 
 int manual(const Arguments& arguments) {
