@@ -10,7 +10,12 @@
 
 namespace numagauge {
 
+// The events count cache lines of this size, on every processor that has a group here.
+inline constexpr int kCountedLineBytes = 64;
+
+// A set of events that can be counted at once.
 struct Group {
+  // Which of our metrics come from it. A group that the user names gives `anything`.
   enum class Gives { memory, locality, link, anything };
 
   std::string name;
@@ -27,6 +32,7 @@ std::vector<Group> choose_groups(const std::string& processor,
 Strings scopes_of(const Group& group, const std::vector<std::string>& metrics,
                   const Machine& machine);
 
+// The stretch of work that was counted.
 struct Span {
   std::vector<int> cpus;  // those that worked
   double seconds = 0;
@@ -36,6 +42,7 @@ struct Span {
 std::vector<Measure> derive(const Group& group, const GroupCounts& counts, const Machine& machine,
                             const Span& span);
 
+// One core's reads of a buffer on one node, whose true traffic is known.
 struct KnownStream {
   bool remote = false;
   bool crosses_sockets = false;

@@ -74,6 +74,18 @@ TEST(CounterGroups, WhatWasNotCountedIsAbsent) {
   EXPECT_EQ(found, (Figures{{"memory_bandwidth_socket_0", 4}, {"memory_volume_socket_0", 2}}));
 }
 
+TEST(CounterGroups, AnyOtherGroupSumsAmountsAndAveragesRatios) {
+  const Machine machine = Machine::synthetic("pack:2 [numa] core:2 pu:1");
+  const GroupCounts counts{{"CPI", per_cpu(9, 1, 2, 9)},
+                           {"Energy [J]", per_cpu(30, NAN, 10, 0)},
+                           {"Stalls", per_cpu(0, 0, 0, 0)}};
+  Figures found;
+  for (const Measure& measure : derive({"ENERGY"}, counts, machine, {{1, 2}, 2, 4})) {
+    found[measure.name] = measure.value;
+  }
+  EXPECT_EQ(found, (Figures{{"likwid_energy_cpi", 1.5}, {"likwid_energy_energy_j", 40}}));
+}
+
 TEST(CounterGroups, CalibrationMarksWhatIsAFifthOff) {
   const Strings scopes{{"memory_bandwidth", ""},
                        {"memory_volume_socket_1", ""},

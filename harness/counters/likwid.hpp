@@ -14,6 +14,7 @@ namespace numagauge {
 // A group's metrics by name, each with its value on each CPU.
 using GroupCounts = std::map<std::string, std::map<int, double>>;
 
+// Owns the helper process, and with it the counters of these CPUs, which it gives back at its end.
 class Likwid {
  public:
   explicit Likwid(std::vector<int> cpus);
@@ -25,6 +26,7 @@ class Likwid {
   const std::vector<std::string>& groups() const { return groups_; }
   // The names of the group's metrics; nothing if likwid cannot set it up.
   std::optional<std::vector<std::string>> add(const std::string& group);
+  // These take a group that has been added. One group counts at a time.
   void start(const std::string& group);
   GroupCounts stop(const std::string& group);
 
@@ -33,7 +35,10 @@ class Likwid {
     std::string id;
     std::vector<std::string> metrics;
   };
+  // A reply is one line, and these give its fields.
   std::vector<std::string> ask(const std::string& request);
+  std::vector<std::string> read_reply();
+  [[noreturn]] void report_death();
 
   std::vector<int> cpus_;
   Descriptor line_;
