@@ -1,4 +1,4 @@
-// What spoils or blocks a measurement on this machine. It only looks.
+// What spoils or blocks a measurement on this machine. It only looks, and changes nothing.
 #pragma once
 
 #include <string>
@@ -15,6 +15,7 @@ struct Checkup {
   std::string fix = {};  // a command, where one helps
 };
 
+// Takes half a second, to watch for other work. A check that fails is a finding, and never throws.
 std::vector<Checkup> examine(const Machine& machine);
 
 }  // namespace numagauge

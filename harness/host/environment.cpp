@@ -7,10 +7,12 @@
 #include <ctime>
 #include <set>
 
+#include "base/cgroup.hpp"
 #include "base/files.hpp"
 #include "placement/pages/kernel.hpp"
 #include "results/records/codec.hpp"
 #include "topology/describe.hpp"
+#include "topology/memory_policy.hpp"
 
 namespace numagauge {
 namespace {
@@ -25,19 +27,14 @@ utsname system_names() {
 std::string cpu_setting(const Machine& machine, std::string_view file) {
   std::set<std::string> values;
   for (const Cpu& cpu : machine.cpus) {
-    if (const auto value =
-            read_setting(fmt::format("/sys/devices/system/cpu/cpu{}/{}", cpu.id, file)))
-      values.insert(*value);
+    const std::string path = fmt::format("/sys/devices/system/cpu/cpu{}/{}", cpu.id, file);
+    const std::optional<std::string> value = read_setting(path);
+    if (value) values.insert(*value);
   }
   return join({values.begin(), values.end()});
 }
 
-}  // namespace
-
-std::string version() { return NUMAGAUGE_VERSION; }
-std::string host_name() { return system_names().nodename; }
-
-Strings machine_settings(const Machine& machine) {
+Strings kernel_and_firmware_settings(const Machine& machine) {
   Strings settings{{"kernel", system_names().release},
                    {"architecture", system_names().machine},
                    {"page_size", exact_size(base_page_size())},
@@ -59,38 +56,68 @@ Strings machine_settings(const Machine& machine) {
   for (auto& [name, value] : settings) {
     if (value.empty()) value = "unavailable";
   }
+  return settings;
+}
+
+// The environment variables that steer an OpenMP runtime or our kernels.
+Strings steering_variables() {
+  Strings variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    const std::size_t equals = variable.find('=');
-    for (const std::string_view prefix : {"OMP_", "GOMP_", "KMP_", "NUMAGAUGE_SIMD"}) {
-      if (variable.starts_with(prefix))
-        settings[std::string(variable.substr(0, equals))] = variable.substr(equals + 1);
+    const std::string assignment = *entry;
+    const std::size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    for (const char* prefix : {"OMP_", "GOMP_", "KMP_", "NUMAGAUGE_SIMD"}) {
+      if (name.starts_with(prefix)) variables[name] = assignment.substr(equals + 1);
     }
   }
+  return variables;
+}
+
+std::string date_in_utc() {
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  gmtime_r(&now, &utc);
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%Y-%m-%dT%H:%M:%SZ", &utc);
+  return date.data();
+}
+
+std::string_view compiler_name() {
+#ifdef __clang__
+  return trim("Clang " __clang_version__);
+#else
+  return "GCC " __VERSION__;
+#endif
+}
+
+}  // namespace
+
+std::string version() { return NUMAGAUGE_VERSION; }
+std::string host_name() { return system_names().nodename; }
+
+Strings machine_settings(const Machine& machine) {
+  Strings settings = kernel_and_firmware_settings(machine);
+  settings.merge(steering_variables());
+  const std::optional<double> quota = cpu_quota();
+  if (quota) settings["cpu_quota"] = fmt::format("{:g} CPUs", *quota);
+  const InheritedPolicy policy = inherited_memory_policy();
+  if (!policy.text.empty()) settings["memory_policy"] = policy.text;
   return settings;
 }
 
 Context current_context(const Mapping& mapping) {
   Context context;
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> date{};
-  std::strftime(date.data(), date.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-  context.date = date.data();
+  context.date = date_in_utc();
   context.host_name = host_name();
-#ifdef __clang__
-  const std::string compiler = "Clang " __clang_version__;
-#else
-  const std::string compiler = "GCC " __VERSION__;
-#endif
   context.build = {{"version", version()},
-                   {"compiler", std::string(trim(compiler))},
+                   {"compiler", std::string(compiler_name())},
                    {"type", NUMAGAUGE_BUILD_TYPE},
                    {"sanitizers", NUMAGAUGE_SANITIZE}};
   context.settings = machine_settings(mapping.machine());
   for (const char* name : {"SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID",
                            "SLURM_JOB_PARTITION", "SLURM_CLUSTER_NAME", "SLURMD_NODENAME"}) {
-    if (const auto value = environment(name)) context.slurm[name] = *value;
+    const std::optional<std::string> value = environment(name);
+    if (value) context.slurm[name] = *value;
   }
   context.mapping = parse_mapping(mapping_json(mapping));
   return context;
