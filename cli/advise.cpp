@@ -1,54 +1,73 @@
 #include "cli/measurement.hpp"
 #include "cli/program_options.hpp"
 #include "launch/advise/advice.hpp"
+#include "launch/exec/placements.hpp"
 #include "launch/exec/program.hpp"
 
 namespace numagauge::cli {
 namespace {
 
-int advise(const Arguments& arguments) {
-  const Mapping mapping = mapping_from(arguments);
-  const auto advice = std::make_shared<Advice>(
-      Advice{arguments.operands, locate_program(arguments.operands, "numagauge exec --placement P"),
-             arguments.get("layout")});
+TimedProgram timed_program_from(const Arguments& arguments) {
+  TimedProgram program{.words = arguments.operands,
+                       .path = locate_program(arguments.operands, "numagauge exec --placement P"),
+                       .metric = arguments.get("metric"),
+                       .higher_is_better = arguments.has("higher-is-better"),
+                       .prepare = arguments.get("prepare"),
+                       .check = arguments.get("check")};
+  if (program.higher_is_better && program.metric.empty())
+    throw InputError("--higher-is-better is for the program's own figure; add --metric REGEX");
+  return program;
+}
+
+// The flags that are passed on to `exec`. A bad value is refused here, and not in every run.
+std::vector<std::string> next_touch_flags(const Arguments& arguments) {
+  next_touch_options(arguments);
+  std::vector<std::string> words;
+  for (const std::string& flag : {kArmAfterOption.name, kSerialLimitOption.name}) {
+    if (!arguments.has(flag)) continue;
+    words.push_back("--" + flag);
+    words.push_back(arguments.get(flag));
+  }
+  return words;
+}
+
+Advice advice_from(const Arguments& arguments, const Mapping& mapping) {
+  Advice advice{.program = timed_program_from(arguments), .layout = arguments.get("layout")};
   Request request(mapping, {}, Preset::usual(), arguments.options);
   const auto check = [&](const std::string& name) {
-    if (name != "as-is") check_placement(name, mapping);
+    if (name != kAsIs) check_placement(name, mapping);
   };
   Axis<std::string> placements = text_option("placement", "", check);
   placements.form = Flag::Form::list;
-  advice->placements = request.values(placements, kProgramPlacements);
-  std::erase(advice->placements, "as-is");
-  advice->threads = thread_counts(request, {});
-  advice->bindings = request.values(kBind);
-  next_touch_options(arguments);
-  for (const std::string& flag : {kArmAfterOption.name, kSerialLimitOption.name}) {
-    if (arguments.has(flag))
-      advice->next_touch_flags.insert(advice->next_touch_flags.end(),
-                                      {"--" + flag, arguments.get(flag)});
-  }
-  advice->metric = arguments.get("metric");
-  advice->higher_is_better = arguments.has("higher-is-better");
-  if (advice->higher_is_better && advice->metric.empty())
-    throw InputError("--higher-is-better is for the program's own figure; add --metric REGEX");
-  advice->prepare = arguments.get("prepare");
-  advice->check = arguments.get("check");
+  advice.placements = request.values(placements, program_placements());
+  std::erase(advice.placements, kAsIs);  // it always runs
+  advice.threads = thread_counts(request, {});
+  advice.bindings = request.values(kBind);
+  advice.next_touch_flags = next_touch_flags(arguments);
+  return advice;
+}
 
+int advise(const Arguments& arguments) {
+  const Mapping mapping = mapping_from(arguments);
+  const auto advice = std::make_shared<Advice>(advice_from(arguments, mapping));
   Strings options = deciding_options(arguments);
-  options["program"] = shell_command(advice->program);
-  std::size_t runs = 1;
-  const auto plan = [&](const MemoryBudget& /*room*/, int repetitions) {
+  options["program"] = shell_command(advice->program.words);
+
+  std::size_t runs = 1;  // the warm-up
+  const auto plan = [&](const MemoryBudget& /*budget*/, int repetitions) {
     std::vector<Plan> plans{plan_advice(advice, mapping)};
-    for (const Case& one : plans.front().cases) runs += one.skip.empty() ? repetitions : 0;
+    for (const Case& rival : plans.front().cases) {
+      if (rival.skip.empty()) runs += repetitions;
+    }
     return plans;
   };
   const auto on_start = [&](const std::string& folder) {
-    advice->folder = folder;
+    advice->program.folder = folder;
+    const char* counters = arguments.has("counters") ? ", and more for the counters" : "";
     warn(
         fmt::format("{} will run {} times{}, with no input and its output in {}/output; press "
                     "Ctrl-C now if that would do harm",
-                    advice->program.front(), runs,
-                    arguments.has("counters") ? ", and more for the counters" : "", folder));
+                    advice->program.words.front(), runs, counters, folder));
   };
   return measure({mapping, options, plan, on_start}, arguments);
 }

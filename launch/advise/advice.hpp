@@ -6,24 +6,24 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
+#include "launch/advise/timed_program.hpp"
 
 namespace numagauge {
 
+// The rival that runs the program without numagauge.
+inline const std::string kAsIs = "as-is";
+
 struct Advice {
-  std::vector<std::string> program;
-  std::string path;
+  TimedProgram program;
   std::string layout;  // empty for the default
   std::vector<std::string> placements;
   std::vector<int> threads;  // none leaves their number to the program
   std::vector<Binding> bindings;
   std::vector<std::string> next_touch_flags;
-  std::string metric;  // a regular expression; empty for the wall time
-  bool higher_is_better = false;
-  std::string prepare;
-  std::string check;
-  std::string folder = {};  // for the program's output, once it exists
 };
 
+// The cases share `advice`, so its program's folder may be set after planning. `mapping` must
+// outlive them. Throws InputError for a bad --metric.
 Plan plan_advice(const std::shared_ptr<const Advice>& advice, const Mapping& mapping);
 
 }  // namespace numagauge

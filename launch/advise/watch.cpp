@@ -1,78 +1,124 @@
 #include "launch/advise/watch.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/files.hpp"
 #include "base/stop.hpp"
 
 namespace numagauge {
+namespace {
 
-double Watch::Sample::thread_count() const {
-  double sum = 0;
-  for (const auto& [node, count] : threads) sum += count;
-  return sum;
+// The pause between two samples doubles from the first to the longest.
+constexpr double kFirstPauseSeconds = 0.05;
+constexpr double kLongestPauseSeconds = 1;
+// Reading numa_maps walks the program's page tables, which slows the program down.
+constexpr double kLargestShareOfTime = 0.01;
+constexpr double kStopCheckSeconds = 0.2;
+// Sizes that differ by less than this count as the same phase of the program.
+constexpr double kSameSize = 0.1;
+
+double total_of(const std::map<int, double>& by_node) {
+  double total = 0;
+  for (const auto& [node, amount] : by_node) total += amount;
+  return total;
 }
 
-void Watch::look_at(const std::string& process, Sample& sample) {
-  for (const std::string& line :
-       split(read_setting("/proc/" + process + "/numa_maps").value_or(""), '\n')) {
-    const std::vector<std::string> fields = split(line, ' ');
-    const double page = to_number(split(fields.back(), '=').back()).value_or(0) * 1024;
-    for (const std::string& field :
-         line.find(" anon=") == std::string::npos ? std::vector<std::string>{} : fields) {
-      const auto node =
-          field.starts_with('N') ? to_integer(split(field.substr(1), '=').front()) : std::nullopt;
-      if (!node) continue;
-      const double bytes = page * to_number(split(field, '=').back()).value_or(0);
-      sample.bytes[static_cast<int>(*node)] += bytes;
-      sample.size += bytes;
-    }
+double amount_on(const std::map<int, double>& by_node, int node) {
+  return by_node.contains(node) ? by_node.at(node) : 0;
+}
+
+std::vector<std::string> pieces_of_file(const std::string& path, char separator) {
+  return split(read_setting(path).value_or(""), separator);
+}
+
+double value_of_field(const std::string& field) {
+  return to_number(split(field, '=').back()).value_or(0);
+}
+
+// A line of numa_maps: "7f00 default anon=12 dirty=12 N0=4 N2=8 kernelpagesize_kB=4".
+void add_anonymous_bytes(const std::string& line, std::map<int, double>& by_node) {
+  if (line.find(" anon=") == std::string::npos) return;
+  const std::vector<std::string> fields = split(line, ' ');
+  const double page_size = value_of_field(fields.back()) * kKiB;
+  for (const std::string& field : fields) {
+    if (!field.starts_with('N')) continue;
+    const auto node = to_integer(split(field.substr(1), '=').front());
+    if (node) by_node[static_cast<int>(*node)] += page_size * value_of_field(field);
   }
+}
+
+// The CPU on which a thread last ran, or -1 if the thread has gone.
+int last_cpu_of(const std::filesystem::path& task) {
+  // The thread's name may hold spaces, so the fields are counted from the bracket that ends it.
+  constexpr std::size_t kCpuField = 37;
+  const std::string stat = read_setting(task / "stat").value_or("");
+  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  if (fields.size() <= kCpuField) return -1;
+  return static_cast<int>(to_integer(fields[kCpuField]).value_or(-1));
+}
+
+std::optional<int> wait_unless_stopped(Process& process, double seconds) {
+  const Stopwatch waited;
+  while (waited.seconds() < seconds) {
+    const auto status = process.wait_for(std::min(seconds, kStopCheckSeconds));
+    if (status) return status;
+    check_stop();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Watch::add_process(const std::string& id, Sample& sample) {
+  const std::string folder = "/proc/" + id;
+  for (const std::string& line : pieces_of_file(folder + "/numa_maps", '\n'))
+    add_anonymous_bytes(line, sample.bytes_by_node);
+
   std::error_code gone;
-  for (std::filesystem::directory_iterator task("/proc/" + process + "/task", gone), end;
-       !gone && task != end; task.increment(gone)) {
-    // The last CPU is the 39th field, and the name before it may hold spaces.
-    const std::string stat = read_setting(task->path() / "stat").value_or("");
-    const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-    const auto cpu =
-        static_cast<int>(fields.size() > 37 ? to_integer(fields[37]).value_or(-1) : -1);
+  std::filesystem::directory_iterator task(folder + "/task", gone);
+  for (; !gone && task != std::filesystem::directory_iterator(); task.increment(gone)) {
+    const int cpu = last_cpu_of(task->path());
     if (machine_.has_cpu(cpu)) {
-      ++sample.threads[machine_.domain_of(cpu).nearest];
+      ++sample.threads_by_node[machine_.domain_of(cpu).nearest];
       cpus_.insert(cpu);
     }
-    for (const std::string& child :
-         split(read_setting(task->path() / "children").value_or(""), ' ')) {
-      if (!child.empty()) look_at(child, sample);
+    for (const std::string& child : pieces_of_file(task->path() / "children", ' ')) {
+      if (!child.empty()) add_process(child, sample);
     }
   }
+}
+
+// A serial end must not replace the picture of the parallel part.
+void Watch::keep_if_fullest(const Sample& sample) {
+  const double size = total_of(sample.bytes_by_node);
+  const double fullest_size = total_of(fullest_.bytes_by_node);
+  const bool is_larger = size > (1 + kSameSize) * fullest_size;
+  const bool is_as_large = size >= (1 - kSameSize) * fullest_size;
+  const bool is_as_busy = total_of(sample.threads_by_node) >= total_of(fullest_.threads_by_node);
+  if (is_larger || (is_as_large && is_as_busy)) fullest_ = sample;
 }
 
 int Watch::follow(Process& process) {
-  // Reading numa_maps walks the program's page tables, so it gets at most 1% of the time.
-  for (double pause = 0.05;;) {
-    for (const Stopwatch waited; waited.seconds() < pause; check_stop()) {
-      if (const auto status = process.wait_for(std::min(pause, 0.2))) return *status;
-    }
-    const Stopwatch looking;
+  double pause = kFirstPauseSeconds;
+  while (true) {
+    const auto status = wait_unless_stopped(process, pause);
+    if (status) return *status;
+    const Stopwatch sampling;
     Sample sample;
-    look_at(std::to_string(process.id()), sample);
-    // A serial end must not replace the picture of the parallel part.
-    const bool as_busy =
-        sample.size >= 0.9 * fullest_.size && sample.thread_count() >= fullest_.thread_count();
-    if (as_busy || sample.size > 1.1 * fullest_.size) fullest_ = sample;
-    pause = std::max(std::min(2 * pause, 1.0), 100 * looking.seconds());
+    add_process(std::to_string(process.id()), sample);
+    keep_if_fullest(sample);
+    pause = std::min(2 * pause, kLongestPauseSeconds);
+    pause = std::max(pause, sampling.seconds() / kLargestShareOfTime);
   }
 }
 
 void Watch::report(Trial& trial) const {
-  if (fullest_.size == 0) return;
-  const auto on = [](const std::map<int, double>& amounts, int node) {
-    return amounts.contains(node) ? amounts.at(node) : 0;
-  };
+  if (total_of(fullest_.bytes_by_node) == 0) return;
   for (const int node : machine_.node_ids())
-    trial.report(metric::kMemoryNode, node, on(fullest_.bytes, node));
+    trial.report(metric::kMemoryNode, node, amount_on(fullest_.bytes_by_node, node));
   for (const int node : machine_.node_ids())
-    trial.report(metric::kThreadsNode, node, on(fullest_.threads, node));
+    trial.report(metric::kThreadsNode, node, amount_on(fullest_.threads_by_node, node));
   trial.report(metric::kCpusUsed, static_cast<double>(cpus_.size()));
 }
 

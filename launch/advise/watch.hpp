@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <string>
 
 #include "base/process.hpp"
 #include "harness/run/trial.hpp"
@@ -11,23 +12,24 @@ namespace numagauge {
 
 class Watch {
  public:
+  // The machine must outlive the watch.
   explicit Watch(const Machine& machine) : machine_(machine) {}
 
-  // Until the process ends; returns its wait status.
+  // Samples the process and its descendants until it ends, and returns its wait status. Throws
+  // Stopped if the run is asked to stop meanwhile.
   int follow(Process& process);
-  // From the last sample at about its full size, and with the most threads. A very short program
-  // leaves none.
+  // Reports the last sample at about the program's full size, and with the most threads. A very
+  // short program leaves none.
   void report(Trial& trial) const;
 
  private:
   struct Sample {
-    std::map<int, double> bytes;    // by node
-    std::map<int, double> threads;  // by node
-    double size = 0;
-
-    double thread_count() const;
+    std::map<int, double> bytes_by_node;
+    std::map<int, double> threads_by_node;
   };
-  void look_at(const std::string& process, Sample& sample);
+
+  void add_process(const std::string& id, Sample& sample);
+  void keep_if_fullest(const Sample& sample);
 
   const Machine& machine_;
   Sample fullest_;

@@ -10,26 +10,20 @@
 
 namespace numagauge {
 
-// From the simplest to the most involved.
-inline const std::vector<std::string> kProgramPlacements{"autonuma", "first-touch", "one-bank",
-                                                         "interleave", "auto-next-touch"};
-
 struct Launch {
-  std::string placement;  // one of the above; one-bank and interleave may name banks
+  std::string placement;  // one that check_placement accepts
   std::optional<int> threads;
   Binding binding = Binding::spread;
-  double arm_after = 0;
+  double arm_after_seconds = 0;
   Bytes serial_limit = 0;
 };
 
-// Throws InputError for a placement that is none.
-void check_placement(const std::string& placement, const Mapping& mapping);
-// Why this program cannot run so on this machine, if it cannot.
-std::optional<std::string> launch_obstacle(const std::string& placement, const std::string& path);
+using Warn = std::function<void(const std::string&)>;
 
-// Becomes the program, so that its streams, signals and exit status need no passing on.
-[[noreturn]] void become(const Launch& launch, const Mapping& mapping, const std::string& path,
-                         std::vector<std::string> program,
-                         const std::function<void(const std::string&)>& warn);
+// Replaces this process with the program at `path`, so that its streams, signals and exit status
+// need no passing on. Throws InputError if the program cannot run under the placement.
+[[noreturn]] void exec_program(const Launch& launch, const Mapping& mapping,
+                               const std::string& path, std::vector<std::string> program,
+                               const Warn& warn);
 
 }  // namespace numagauge

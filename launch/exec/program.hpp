@@ -1,20 +1,16 @@
-// Whether a program can be placed at all.
+// The command line of somebody's program.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace numagauge {
 
 // Its path. Throws InputError for a missing program, and for a launcher such as srun, whose ranks
-// would not inherit the placement; `own_command` is ours, for the right order.
+// would not inherit the placement; that message shows where `own_command` belongs.
 std::string locate_program(const std::vector<std::string>& program, const std::string& own_command);
-// Why a preloaded library would not see its threads, if it would not.
-std::optional<std::string> preload_obstacle(const std::string& path);
-// The same, and what else auto-next-touch needs of the machine.
-std::optional<std::string> next_touch_obstacle(const std::string& path);
 
+// The words as one line that a POSIX shell splits into the same words.
 std::string shell_command(const std::vector<std::string>& words);
 
 }  // namespace numagauge
