@@ -1,3 +1,4 @@
+// What the libFuzzer targets for our own readers share.
 #pragma once
 
 #include <sys/mman.h>

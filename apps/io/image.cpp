@@ -1,5 +1,6 @@
 #include "apps/io/image.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -13,20 +14,32 @@ using namespace std::string_view_literals;
 using Reader = Image (*)(std::FILE*, Bytes);
 using Writer = bool (*)(std::FILE*, const ImageShape&, const RowSource&);
 
+// A text editor may have put this before a plain PGM.
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+bool is_tiff(std::string_view start) {
+  // Classic TIFF and BigTIFF, in either byte order.
+  constexpr std::array kMagics{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
+  return std::any_of(kMagics.begin(), kMagics.end(),
+                     [&](std::string_view magic) { return start.starts_with(magic); });
+}
+
+bool is_netpbm(std::string_view start) {
+  return start.size() >= 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '6';
+}
+
+// Leaves the file at the start of the image.
 Reader reader_for(std::FILE* file, const std::string& path) {
   std::array<char, 8> bytes{};
-  const std::string_view start(bytes.data(), std::fread(bytes.data(), 1, bytes.size(), file));
+  const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file);
+  const std::string_view start(bytes.data(), count);
   std::fseek(file, 0, SEEK_SET);
   if (start.starts_with("\x89PNG")) return codecs::read_png;
   if (start.starts_with("\xff\xd8\xff")) return codecs::read_jpeg;
-  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (start.starts_with(magic)) return codecs::read_tiff;
-  }
-  // A text editor may have put a byte-order mark before a plain PGM.
-  const std::size_t mark = start.starts_with("\xef\xbb\xbf") ? 3 : 0;
-  if (start.size() > mark + 1 && start[mark] == 'P' && start[mark + 1] >= '1' &&
-      start[mark + 1] <= '6') {
-    std::fseek(file, static_cast<long>(mark), SEEK_SET);
+  if (is_tiff(start)) return codecs::read_tiff;
+  if (is_netpbm(start)) return codecs::read_pnm;
+  if (start.starts_with(kByteOrderMark) && is_netpbm(start.substr(kByteOrderMark.size()))) {
+    std::fseek(file, kByteOrderMark.size(), SEEK_SET);
     return codecs::read_pnm;
   }
   throw InputError(
@@ -49,12 +62,14 @@ Writer writer_for(const std::string& path) {
 
 }  // namespace
 
-void codecs::corrupt(std::string_view format, std::string_view detail) {
+void codecs::refuse_as_corrupt(std::string_view format, std::string_view detail) {
   throw InputError("truncated or corrupt {} ({}); copy or export the file again", format, detail);
 }
 
 Image codecs::allocate(const ImageShape& shape, Bytes limit) {
-  if (shape.width == 0 || shape.height == 0) corrupt("image", "its header claims no pixels");
+  if (shape.width == 0 || shape.height == 0)
+    refuse_as_corrupt("image", "its header claims no pixels");
+  // A header can claim more than 64 bits hold.
   const double bytes = static_cast<double>(shape.row_bytes()) * static_cast<double>(shape.height);
   if (bytes > static_cast<double>(limit)) {
     throw InputError(
@@ -65,7 +80,10 @@ Image codecs::allocate(const ImageShape& shape, Bytes limit) {
   return {shape, std::make_unique_for_overwrite<std::byte[]>(shape.bytes())};
 }
 
-void check_is_image(const std::string& path) { reader_for(open_input(path).get(), path); }
+void check_is_image(const std::string& path) {
+  const File file = open_input(path);
+  reader_for(file.get(), path);
+}
 
 Image read_image(const std::string& path, Bytes limit) {
   const File file = open_input(path);
@@ -82,22 +100,27 @@ void check_image_name(const std::string& path) { writer_for(path); }
 void check_can_hold(const std::string& path, const ImageShape& shape) {
   check_writable(path);
   if (writer_for(path) != codecs::write_pnm) return;
-  const std::string ending = ending_of(path);
-  if (shape.channels % 2 == 0)
+  if (shape.has_alpha())
     throw InputError("{} cannot hold this image's alpha channel; write .png or .tiff", path);
-  if (ending != ".pnm" && (ending == ".pgm") != (shape.channels == 1)) {
+  const std::string ending = ending_of(path);
+  const std::string_view right_ending = shape.is_grey() ? ".pgm" : ".ppm";
+  if (ending != right_ending && ending != ".pnm") {
     throw InputError("this image is {}, so {} has the wrong ending; write {} or .png",
-                     shape.channels == 1 ? "grey" : "in colour", path,
-                     shape.channels == 1 ? ".pgm" : ".ppm");
+                     shape.is_grey() ? "grey" : "in colour", path, right_ending);
   }
 }
 
 void write_image(const std::string& path, const ImageShape& shape, const RowSource& rows) {
+  const Writer write = writer_for(path);
   replace_file(path, [&](const std::string& temporary) {
+    const auto failure = [&] {
+      return Error("cannot write {}: {}; check its folder and the free space", path, errno_text());
+    };
+    // libtiff reads back what it has written.
     const File file(std::fopen(temporary.c_str(), "w+be"));
-    if (!file || !writer_for(path)(file.get(), shape, rows) || std::fflush(file.get()) != 0) {
-      throw Error("cannot write {}: {}; check its folder and the free space", path, errno_text());
-    }
+    if (!file) throw failure();
+    const bool written = write(file.get(), shape, rows);
+    if (!written || std::fflush(file.get()) != 0) throw failure();
   });
 }
 

@@ -4,6 +4,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace numagauge;
   return fuzz_reader(data, size, [](const std::string& path) {
-    NiftiHeader::parse(read_volume(path, kMiB).header)->for_mask();
+    const Volume volume = read_volume(path, kMiB);
+    NiftiHeader::parse(volume.header)->for_mask();
   });
 }

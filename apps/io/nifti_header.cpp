@@ -1,48 +1,103 @@
+// The names, offsets and codes are those of the standard's nifti1.h and nifti2.h.
 #include "apps/io/nifti_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
-#include <map>
 
 #include "base/error.hpp"
 
 namespace numagauge {
 namespace {
 
-constexpr std::size_t kVersion1Size = 348;
-constexpr int kWideFloat = 1536;
+// dim[0] is the number of dimensions, and their sizes follow it.
+constexpr std::size_t kMostDimensions = 7;
+constexpr std::size_t kSpaceDimensions = 3;
+// A single file has these after its header. Zeros say that no extensions follow.
+constexpr std::size_t kExtenderBytes = 4;
 
-template <typename Action>
-auto with_kind(int kind, const Action& action) {
-  if (kind == 0) return action(std::int16_t{});
-  if (kind == 1) return action(std::int32_t{});
-  if (kind == 2) return action(std::int64_t{});
-  if (kind == 3) return action(float{});
-  return action(double{});
-}
+struct Datatype {
+  int code;
+  VoxelType type;
+};
+constexpr int kByteCode = 2;
+constexpr int kWideFloatCode = 1536;
+constexpr std::array<Datatype, 11> kDatatypes{{{kByteCode, VoxelType::u8},
+                                               {256, VoxelType::i8},
+                                               {512, VoxelType::u16},
+                                               {4, VoxelType::i16},
+                                               {768, VoxelType::u32},
+                                               {8, VoxelType::i32},
+                                               {1280, VoxelType::u64},
+                                               {1024, VoxelType::i64},
+                                               {16, VoxelType::f32},
+                                               {64, VoxelType::f64},
+                                               {kWideFloatCode, VoxelType::f64}}};
 
 }  // namespace
 
 struct NiftiHeader::Fields {
-  Field dim, datatype, bitpix, pixdim, vox_offset, slope, intercept, cal_max, cal_min, intent_code;
-  std::size_t magic;
+  static constexpr Field kHeaderSize{0, Kind::i32};
+
+  Field dim;
+  Field datatype;
+  Field bitpix;
+  Field pixdim;
+  Field vox_offset;
+  Field scl_slope;
+  Field scl_inter;
+  Field cal_max;
+  Field cal_min;
+  Field intent_code;
+  std::size_t magic_offset;
+  std::string_view single_file_magic;
 };
 
-// Offsets as in the standard's nifti1.h and nifti2.h.
+bool NiftiHeader::is_version1() const { return bytes_.size() == kVersion1Size; }
+
 const NiftiHeader::Fields& NiftiHeader::fields() const {
+  using namespace std::string_view_literals;
   using enum Kind;
-  static constexpr Fields kVersion1{{40, i16},  {70, i16},  {72, i16},  {76, f32},
-                                    {108, f32}, {112, f32}, {116, f32}, {124, f32},
-                                    {128, f32}, {68, i16},  344};
-  static constexpr Fields kVersion2{{16, i64},  {12, i16},  {14, i16},  {104, f64},
-                                    {168, i64}, {176, f64}, {184, f64}, {192, f64},
-                                    {200, f64}, {504, i32}, 4};
-  return bytes_.size() == kVersion1Size ? kVersion1 : kVersion2;
+  static constexpr Fields kVersion1{.dim = {40, i16},
+                                    .datatype = {70, i16},
+                                    .bitpix = {72, i16},
+                                    .pixdim = {76, f32},
+                                    .vox_offset = {108, f32},
+                                    .scl_slope = {112, f32},
+                                    .scl_inter = {116, f32},
+                                    .cal_max = {124, f32},
+                                    .cal_min = {128, f32},
+                                    .intent_code = {68, i16},
+                                    .magic_offset = 344,
+                                    .single_file_magic = "n+1\0"sv};
+  static constexpr Fields kVersion2{.dim = {16, i64},
+                                    .datatype = {12, i16},
+                                    .bitpix = {14, i16},
+                                    .pixdim = {104, f64},
+                                    .vox_offset = {168, i64},
+                                    .scl_slope = {176, f64},
+                                    .scl_inter = {184, f64},
+                                    .cal_max = {192, f64},
+                                    .cal_min = {200, f64},
+                                    .intent_code = {504, i32},
+                                    .magic_offset = 4,
+                                    .single_file_magic = "n+2\0\r\n\032\n"sv};
+  return is_version1() ? kVersion1 : kVersion2;
+}
+
+// Calls `action` with a zero of the field's C++ type.
+template <typename Action>
+auto NiftiHeader::with_kind(Kind kind, const Action& action) {
+  if (kind == Kind::i16) return action(std::int16_t{});
+  if (kind == Kind::i32) return action(std::int32_t{});
+  if (kind == Kind::i64) return action(std::int64_t{});
+  if (kind == Kind::f32) return action(float{});
+  return action(double{});
 }
 
 double NiftiHeader::get(Field field, std::size_t index) const {
-  return with_kind(static_cast<int>(field.kind), [&](auto value) {
+  return with_kind(field.kind, [&](auto value) {
     std::string stored = bytes_.substr(field.offset + index * sizeof(value), sizeof(value));
     if (swapped_) std::reverse(stored.begin(), stored.end());
     std::memcpy(&value, stored.data(), sizeof(value));
@@ -51,21 +106,23 @@ double NiftiHeader::get(Field field, std::size_t index) const {
 }
 
 void NiftiHeader::set(Field field, double value, std::size_t index) {
-  with_kind(static_cast<int>(field.kind), [&](auto stored) {
-    stored = static_cast<decltype(stored)>(value);
+  with_kind(field.kind, [&]<typename Stored>(Stored /*zero*/) {
+    const auto stored = static_cast<Stored>(value);
     char* at = &bytes_[field.offset + index * sizeof(stored)];
     std::memcpy(at, &stored, sizeof(stored));
     if (swapped_) std::reverse(at, at + sizeof(stored));
   });
 }
 
+// A header starts with its own size, which tells both the version and the byte order.
 std::optional<NiftiHeader> NiftiHeader::parse(std::string_view bytes) {
-  if (bytes.size() < 4) return std::nullopt;
+  const std::string size_field(bytes.substr(0, sizeof(std::int32_t)));
+  if (size_field.size() < sizeof(std::int32_t)) return std::nullopt;
   for (const bool swapped : {false, true}) {
-    const auto size = static_cast<std::int64_t>(
-        NiftiHeader(std::string(bytes.substr(0, 4)), swapped).get({0, Kind::i32}));
-    if (size != kVersion1Size && size != kLongest) continue;
-    if (std::ssize(bytes) < size)
+    const double claimed = NiftiHeader(size_field, swapped).get(Fields::kHeaderSize);
+    if (claimed != kVersion1Size && claimed != kVersion2Size) continue;
+    const auto size = static_cast<std::size_t>(claimed);
+    if (bytes.size() < size)
       throw InputError("it is truncated: it ends within its header; copy or export it again");
     return NiftiHeader(std::string(bytes.substr(0, size)), swapped);
   }
@@ -74,93 +131,115 @@ std::optional<NiftiHeader> NiftiHeader::parse(std::string_view bytes) {
 
 NiftiHeader NiftiHeader::plain(const Triple& size) {
   const bool fits_version1 = *std::max_element(size.begin(), size.end()) <= INT16_MAX;
-  NiftiHeader header(std::string(fits_version1 ? kVersion1Size : kLongest, '\0'), false);
-  header.set({0, Kind::i32}, static_cast<double>(header.bytes_.size()));
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    header.set(header.fields().dim, static_cast<double>(size[axis]), axis + 1);
-  header.set(header.fields().dim, 3);
-  for (std::size_t axis = 0; axis < 8; ++axis) header.set(header.fields().pixdim, 1, axis);
+  const std::size_t header_size = fits_version1 ? kVersion1Size : kVersion2Size;
+  NiftiHeader header(std::string(header_size, '\0'), /*swapped=*/false);
+  const Fields& fields = header.fields();
+  header.set(Fields::kHeaderSize, static_cast<double>(header_size));
+  header.set(fields.dim, kSpaceDimensions);
+  for (const std::size_t axis : kAxes)
+    header.set(fields.dim, static_cast<double>(size[axis]), axis + 1);
+  for (std::size_t index = 0; index <= kMostDimensions; ++index)
+    header.set(fields.pixdim, 1, index);
   return header;
 }
 
+// "n+" for a single file and "ni" for a pair. Analyze 7.5, NIfTI's forerunner, has no magic and is
+// always a pair.
 std::string_view NiftiHeader::magic() const {
-  return std::string_view(bytes_).substr(fields().magic, 2);
+  return std::string_view(bytes_).substr(fields().magic_offset, 2);
 }
-// That includes Analyze 7.5, NIfTI's forerunner, which has no magic.
+
 bool NiftiHeader::has_data_file() const { return magic() != "n+"; }
-bool NiftiHeader::is_wide() const { return get(fields().datatype) == kWideFloat; }
+
+bool NiftiHeader::has_wide_floats() const { return get(fields().datatype) == kWideFloatCode; }
 
 Bytes NiftiHeader::data_offset() const {
+  constexpr double kBeyondAnyFile = 0x1p50;
   const double offset = get(fields().vox_offset);
-  if (!(offset >= 0 && offset < 0x1p50))
+  const bool is_possible = offset >= 0 && offset < kBeyondAnyFile;  // which NaN is not
+  if (!is_possible)
     throw InputError("its header puts the data at byte {}; export it again", offset);
-  // Some writers leave 0, which would be inside the header.
-  return has_data_file() || offset >= static_cast<double>(bytes_.size())
-             ? static_cast<Bytes>(offset)
-             : bytes_.size() + 4;
+  // Some writers leave the offset at 0.
+  const bool is_inside_header = !has_data_file() && offset < static_cast<double>(bytes_.size());
+  return is_inside_header ? bytes_.size() + kExtenderBytes : static_cast<Bytes>(offset);
+}
+
+std::size_t NiftiHeader::rank() const {
+  const double dimensions = get(fields().dim);
+  if (dimensions < 1 || dimensions > kMostDimensions)
+    throw InputError("its header gives impossible dimensions ({} of them); export it again",
+                     dimensions);
+  return static_cast<std::size_t>(dimensions);
 }
 
 double NiftiHeader::volumes() const {
   double count = 1;
-  for (std::size_t axis = 4; static_cast<double>(axis) <= get(fields().dim); ++axis)
-    count *= std::max(1.0, get(fields().dim, axis));
+  for (std::size_t dimension = kSpaceDimensions + 1; dimension <= rank(); ++dimension)
+    count *= std::max(1.0, get(fields().dim, dimension));
   return count;
 }
 
-VolumeShape NiftiHeader::shape() const {
-  using enum VoxelType;
-  static const std::map<int, VoxelType> kTypes{{2, u8},    {256, i8}, {512, u16},       {4, i16},
-                                               {768, u32}, {8, i32},  {1280, u64},      {1024, i64},
-                                               {16, f32},  {64, f64}, {kWideFloat, f64}};
-  const double rank = get(fields().dim);
-  if (rank < 1 || rank > 7)
-    throw InputError("its header gives impossible dimensions ({} of them); export it again", rank);
-  VolumeShape shape{{1, 1, 1}};
-  for (std::size_t axis = 1; static_cast<double>(axis) <= rank; ++axis) {
-    const double size = get(fields().dim, axis);
-    if (size < (axis <= 3 ? 1 : 0) || size > INT32_MAX)
+Triple NiftiHeader::size() const {
+  Triple lengths{1, 1, 1};
+  for (std::size_t dimension = 1; dimension <= rank(); ++dimension) {
+    const double length = get(fields().dim, dimension);
+    const bool is_space = dimension <= kSpaceDimensions;
+    // Some writers leave an unused dimension at 0.
+    const double least = is_space ? 1 : 0;
+    if (length < least || length > INT32_MAX) {
       throw InputError("its header gives impossible dimensions (dim[{}] is {}); export it again",
-                       axis, size);
-    if (axis <= 3) shape.size[axis - 1] = static_cast<std::size_t>(size);
+                       dimension, length);
+    }
+    if (is_space) lengths[dimension - 1] = static_cast<std::size_t>(length);
   }
+  return lengths;
+}
+
+VoxelType NiftiHeader::voxel_type() const {
   const auto code = static_cast<int>(get(fields().datatype));
-  if (!kTypes.contains(code))
-    throw InputError(
-        "its voxels (datatype {}) are not real numbers; convert complex or colour voxels to their "
-        "magnitude",
-        code);
-  shape.type = kTypes.at(code);
-  if (const double slope = get(fields().slope); std::isfinite(slope) && slope != 0) {
+  for (const Datatype& datatype : kDatatypes) {
+    if (datatype.code == code) return datatype.type;
+  }
+  throw InputError(
+      "its voxels (datatype {}) are not real numbers; convert complex or colour voxels to their "
+      "magnitude",
+      code);
+}
+
+VolumeShape NiftiHeader::shape() const {
+  VolumeShape shape{.size = size(), .type = voxel_type()};
+  const double slope = get(fields().scl_slope);
+  const double intercept = get(fields().scl_inter);
+  const bool is_scaled = std::isfinite(slope) && slope != 0;
+  if (is_scaled) {
     shape.slope = slope;
-    shape.intercept = std::isfinite(get(fields().intercept)) ? get(fields().intercept) : 0;
+    shape.intercept = std::isfinite(intercept) ? intercept : 0;
   }
   return shape;
 }
 
 std::string NiftiHeader::for_mask() const {
   NiftiHeader mask = *this;
-  const Fields& at = fields();
-  const bool version1 = bytes_.size() == kVersion1Size;
-  // Analyze keeps other things where NIfTI has its transforms.
-  if (version1 && magic() != "n+" && magic() != "ni")
-    std::fill(mask.bytes_.begin() + 252, mask.bytes_.end(), '\0');
-  for (auto axis = static_cast<std::size_t>(std::min(3.0, get(at.dim))) + 1; axis < 8; ++axis)
-    mask.set(at.dim, 1, axis);
-  const auto offset = static_cast<double>(bytes_.size() + 4);
-  for (const auto& [field, value] : {std::pair(at.dim, 3.0),
-                                     {at.datatype, 2},
-                                     {at.bitpix, 8},
-                                     {at.vox_offset, offset},
-                                     {at.slope, 1},
-                                     {at.intercept, 0},
-                                     {at.cal_max, 1},
-                                     {at.cal_min, 0},
-                                     {at.intent_code, 0}}) {
-    mask.set(field, value);
-  }
-  const std::string_view signature =
-      version1 ? std::string_view("n+1\0", 4) : std::string_view("n+2\0\r\n\032\n", 8);
-  return mask.bytes_.replace(at.magic, signature.size(), signature) + std::string(4, '\0');
+  // Analyze keeps other things where NIfTI has its transforms, from qform_code on.
+  constexpr std::size_t kTransformsOffset = 252;
+  const bool is_analyze = is_version1() && magic() != "n+" && magic() != "ni";
+  if (is_analyze) std::fill(mask.bytes_.begin() + kTransformsOffset, mask.bytes_.end(), '\0');
+
+  const Fields& field = fields();
+  const std::size_t first_unused = std::min(rank(), kSpaceDimensions) + 1;
+  for (std::size_t dimension = first_unused; dimension <= kMostDimensions; ++dimension)
+    mask.set(field.dim, 1, dimension);
+  mask.set(field.dim, kSpaceDimensions);
+  mask.set(field.datatype, kByteCode);
+  mask.set(field.bitpix, 8);
+  mask.set(field.vox_offset, static_cast<double>(bytes_.size() + kExtenderBytes));
+  mask.set(field.scl_slope, 1);
+  mask.set(field.scl_inter, 0);
+  mask.set(field.cal_max, 1);
+  mask.set(field.cal_min, 0);
+  mask.set(field.intent_code, 0);
+  mask.bytes_.replace(field.magic_offset, field.single_file_magic.size(), field.single_file_magic);
+  return mask.bytes_ + std::string(kExtenderBytes, '\0');
 }
 
 }  // namespace numagauge

@@ -1,6 +1,5 @@
 #include <png.h>
 
-#include <array>
 #include <bit>
 #include <csetjmp>
 
@@ -10,22 +9,29 @@ namespace numagauge::codecs {
 namespace {
 
 // Owns libpng's state, and turns its long jumps into a return value.
-class Session {
+class PngSession {
  public:
-  explicit Session(bool writing)
-      : writing_(writing),
-        png_((writing ? png_create_write_struct : png_create_read_struct)(
-            PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
-        info_(png_create_info_struct(png_)) {
+  enum class Mode { read, write };
+
+  explicit PngSession(Mode mode) : mode_(mode) {
+    if (mode == Mode::read) {
+      png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
+    } else {
+      png_ = png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
+    }
+    info_ = png_create_info_struct(png_);
     if (info_ == nullptr) throw std::bad_alloc();
     // Our own limit on memory decides, not libpng's million pixels a side.
     png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() {
-    writing_ ? png_destroy_write_struct(&png_, &info_)
-             : png_destroy_read_struct(&png_, &info_, nullptr);
+  PngSession(const PngSession&) = delete;
+  PngSession& operator=(const PngSession&) = delete;
+  ~PngSession() {
+    if (mode_ == Mode::read) {
+      png_destroy_read_struct(&png_, &info_, nullptr);
+    } else {
+      png_destroy_write_struct(&png_, &info_);
+    }
   }
 
   // `step` must hold nothing that needs a destructor.
@@ -39,14 +45,14 @@ class Session {
 
  private:
   static void on_error(png_structp png, png_const_charp message) {
-    static_cast<Session*>(png_get_error_ptr(png))->error_ = message;
+    static_cast<PngSession*>(png_get_error_ptr(png))->error_ = message;
     png_longjmp(png, 1);
   }
   static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
-  bool writing_;
-  png_structp png_;
-  png_infop info_;
+  Mode mode_;
+  png_structp png_ = nullptr;
+  png_infop info_ = nullptr;
   std::string error_;
 };
 
@@ -54,24 +60,32 @@ void use_host_order(png_structp png) {
   if constexpr (std::endian::native == std::endian::little) png_set_swap(png);
 }
 
+// The image's shape once palettes, transparent colours and small depths have been expanded.
+ImageShape expanded_shape(png_structp png, png_infop info) {
+  const int colour_type = png_get_color_type(png, info);
+  const bool has_colour = (colour_type & PNG_COLOR_MASK_COLOR) != 0;
+  const bool has_transparent_colour = png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  const bool has_alpha = (colour_type & PNG_COLOR_MASK_ALPHA) != 0 || has_transparent_colour;
+  return {.width = png_get_image_width(png, info),
+          .height = png_get_image_height(png, info),
+          .channels = (has_colour ? 3U : 1U) + (has_alpha ? 1U : 0U),
+          .sample_bytes = png_get_bit_depth(png, info) == 16 ? 2U : 1U};
+}
+
 }  // namespace
 
 Image read_png(std::FILE* file, Bytes limit) {
-  Session session(false);
+  PngSession session(PngSession::Mode::read);
   ImageShape shape;
   const bool has_header = session.attempt([&](png_structp png, png_infop info) {
     png_init_io(png, file);
     png_read_info(png, info);
-    const int colour = png_get_color_type(png, info);
-    const bool alpha =
-        (colour & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
-    shape = {png_get_image_width(png, info), png_get_image_height(png, info),
-             ((colour & PNG_COLOR_MASK_COLOR) != 0 ? 3U : 1U) + (alpha ? 1U : 0U),
-             png_get_bit_depth(png, info) == 16 ? 2U : 1U};
+    shape = expanded_shape(png, info);
   });
-  if (!has_header) corrupt("PNG", session.error());
+  if (!has_header) refuse_as_corrupt("PNG", session.error());
+
   Image image = allocate(shape, limit);
-  const bool whole = session.attempt([&](png_structp png, png_infop info) {
+  const bool is_whole = session.attempt([&](png_structp png, png_infop info) {
     png_set_expand(png);
     use_host_order(png);
     const int passes = png_set_interlace_handling(png);
@@ -84,19 +98,22 @@ Image read_png(std::FILE* file, Bytes limit) {
     }
     png_read_end(png, nullptr);
   });
-  if (!whole) corrupt("PNG", session.error());
+  if (!is_whole) refuse_as_corrupt("PNG", session.error());
   return image;
 }
 
 bool write_png(std::FILE* file, const ImageShape& shape, const RowSource& rows) {
-  static constexpr std::array kColours{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-  return Session(true).attempt([&](png_structp png, png_infop info) {
+  // A low level, since an output may be gigabytes and higher ones take several times as long.
+  constexpr int kCompressionLevel = 2;
+  const int colour_type =
+      (shape.is_grey() ? 0 : PNG_COLOR_MASK_COLOR) | (shape.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+  PngSession session(PngSession::Mode::write);
+  return session.attempt([&](png_structp png, png_infop info) {
     png_init_io(png, file);
     png_set_IHDR(png, info, shape.width, shape.height, static_cast<int>(8 * shape.sample_bytes),
-                 kColours[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                  PNG_FILTER_TYPE_DEFAULT);
-    png_set_compression_level(png, 2);
+    png_set_compression_level(png, kCompressionLevel);
     png_write_info(png, info);
     use_host_order(png);
     for (std::size_t y = 0; y < shape.height; ++y)

@@ -1,3 +1,5 @@
+// TIFF through libtiff. Its own conversion gives only 8 bits and multiplies colours by alpha, so
+// grey, RGB and palette images are unpacked here, and only the other kinds are left to it.
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -14,17 +16,18 @@ namespace {
 using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
 // libtiff before 4.5 has only process-wide handlers.
-std::string first_error;
+std::string first_tiff_error;
 
-void keep_error(const char* /*module*/, const char* format, va_list arguments) {
+void keep_tiff_error(const char* /*module*/, const char* format, va_list arguments) {
   std::array<char, 256> text{};
   std::vsnprintf(text.data(), text.size(), format, arguments);
-  if (first_error.empty()) first_error = text.data();
+  if (first_tiff_error.empty()) first_tiff_error = text.data();
 }
 
+// libtiff closes the descriptor that it is given, so it gets one of its own.
 Tiff open_tiff(std::FILE* file, const char* mode) {
-  first_error.clear();
-  TIFFSetErrorHandler(keep_error);
+  first_tiff_error.clear();
+  TIFFSetErrorHandler(keep_tiff_error);
   TIFFSetWarningHandler(nullptr);
   const int descriptor = dup(fileno(file));
   lseek(descriptor, 0, SEEK_SET);
@@ -33,71 +36,104 @@ Tiff open_tiff(std::FILE* file, const char* mode) {
   return tiff;
 }
 
-[[noreturn]] void fail() {
-  corrupt("TIFF", first_error.empty() ? "its data do not match its header" : first_error);
+[[noreturn]] void refuse_tiff() {
+  refuse_as_corrupt(
+      "TIFF", first_tiff_error.empty() ? "its data do not match its header" : first_tiff_error);
 }
 
-template <typename T>
-T field(TIFF* tiff, ttag_t tag, T fallback = 0) {
-  T value = fallback;
+unsigned short_tag(TIFF* tiff, ttag_t tag, std::uint16_t fallback = 0) {
+  std::uint16_t value = fallback;
   TIFFGetFieldDefaulted(tiff, tag, &value);
   return value;
 }
 
-// For inks, Lab and subsampled colour, which libtiff converts itself, to 8 bits.
-Image read_converted(TIFF* tiff, ImageShape shape, Bytes limit) {
-  shape.channels = 3;
-  shape.sample_bytes = 1;
-  Image image = allocate(shape, limit);
-  std::vector<std::uint32_t> packed(shape.width * shape.height);
-  const int orientation = field<std::uint16_t>(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
-  if (TIFFReadRGBAImageOriented(tiff, shape.width, shape.height, packed.data(), orientation, 1) ==
-      0)
-    fail();
-  for (std::size_t index = 0; index < 3 * packed.size(); ++index)
-    image.pixels[index] = static_cast<std::byte>(packed[index / 3] >> (8 * (index % 3)));
+std::size_t long_tag(TIFF* tiff, ttag_t tag) {
+  std::uint32_t value = 0;
+  TIFFGetFieldDefaulted(tiff, tag, &value);
+  return value;
+}
+
+void check_sample_format(TIFF* tiff) {
+  const unsigned bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE);
+  const unsigned format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT);
+  const bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
+  if (is_unsigned && bits >= 1 && bits <= 16) return;
+  std::string_view kind = "unsigned";
+  if (format == SAMPLEFORMAT_INT) kind = "signed";
+  if (format == SAMPLEFORMAT_IEEEFP) kind = "floating-point";
+  throw InputError("its samples are {}-bit {}; convert it to unsigned samples of 8 or 16 bits",
+                   bits, kind);
+}
+
+// For inks, Lab and subsampled colour, which libtiff converts to RGB of 8 bits.
+Image read_converted_tiff(TIFF* tiff, std::size_t width, std::size_t height, Bytes limit) {
+  Image image = allocate({.width = width, .height = height, .channels = 3}, limit);
+  std::vector<std::uint32_t> packed(width * height);
+  // Asking for the file's own orientation keeps the rows as they are stored.
+  const auto orientation =
+      static_cast<int>(short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT));
+  const int converted =
+      TIFFReadRGBAImageOriented(tiff, width, height, packed.data(), orientation, /*stop=*/1);
+  if (converted == 0) refuse_tiff();
+  for (std::size_t pixel = 0; pixel < packed.size(); ++pixel) {
+    image.pixels[3 * pixel] = static_cast<std::byte>(TIFFGetR(packed[pixel]));
+    image.pixels[3 * pixel + 1] = static_cast<std::byte>(TIFFGetG(packed[pixel]));
+    image.pixels[3 * pixel + 2] = static_cast<std::byte>(TIFFGetB(packed[pixel]));
+  }
   return image;
 }
 
-// Grey, RGB and palette images of up to 16 bits, in strips or tiles, with planes or without.
-class Reader {
+// Grey, RGB and palette images of up to 16 bits. A file stores them in pieces, which are strips or
+// tiles, and holds either all of a pixel's samples together or a plane for each.
+class TiffUnpacker {
  public:
-  Reader(TIFF* tiff, ImageShape shape, int photometric)
+  TiffUnpacker(TIFF* tiff, std::size_t width, std::size_t height, unsigned photometric)
       : tiff_(tiff),
-        shape_(shape),
-        photometric_(photometric),
-        bits_(field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE)),
-        samples_(field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL)),
-        planes_(field<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples_
-                                                                                          : 1),
-        tiled_(TIFFIsTiled(tiff) != 0) {
-    const bool palette = photometric == PHOTOMETRIC_PALETTE;
-    if (samples_ < 1 || samples_ > (palette ? 1 : 4)) {
+        shape_{.width = width, .height = height},
+        has_palette_(photometric == PHOTOMETRIC_PALETTE),
+        zero_is_white_(photometric == PHOTOMETRIC_MINISWHITE),
+        tiled_(TIFFIsTiled(tiff) != 0),
+        bits_(short_tag(tiff, TIFFTAG_BITSPERSAMPLE)) {
+    const unsigned samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL);
+    const unsigned most_samples = has_palette_ ? 1 : 4;
+    if (samples < 1 || samples > most_samples) {
       throw InputError(
-          "it has {} samples a pixel; convert it to grey or RGB, with alpha or without", samples_);
+          "it has {} samples a pixel; convert it to grey or RGB, with alpha or without", samples);
     }
-    if (palette &&
-        TIFFGetField(tiff, TIFFTAG_COLORMAP, colours_.data(), &colours_[1], &colours_[2]) == 0)
-      fail();
-    shape_.channels = palette ? 3 : samples_;
-    shape_.sample_bytes = bits_ > 8 && !palette ? 2 : 1;
+    const bool planar = short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    planes_ = planar ? samples : 1;
+    samples_together_ = planar ? 1 : samples;
+    if (has_palette_) {
+      const int found = TIFFGetField(tiff, TIFFTAG_COLORMAP, &reds_, &greens_, &blues_);
+      if (found == 0) refuse_tiff();
+      shape_.channels = 3;
+    } else {
+      shape_.channels = samples;
+      shape_.sample_bytes = bits_ > 8 ? 2 : 1;
+    }
   }
 
   Image read(Bytes limit) {
     Image image = allocate(shape_, limit);
-    const std::size_t across =
-        tiled_ ? field<std::uint32_t>(tiff_, TIFFTAG_TILEWIDTH) : shape_.width;
-    const std::size_t down =
-        field<std::uint32_t>(tiff_, tiled_ ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const tmsize_t size = tiled_ ? TIFFTileSize(tiff_) : TIFFStripSize(tiff_);
-    if (across == 0 || down == 0 || size <= 0 || static_cast<Bytes>(size) > limit) fail();
-    piece_.resize(size);
-    stride_ = divide_up(across * (samples_ / planes_) * bits_, 8);
+    const std::size_t piece_width = tiled_ ? long_tag(tiff_, TIFFTAG_TILEWIDTH) : shape_.width;
+    const std::size_t piece_height =
+        long_tag(tiff_, tiled_ ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+    const tmsize_t piece_bytes = tiled_ ? TIFFTileSize(tiff_) : TIFFStripSize(tiff_);
+    const bool is_empty = piece_width == 0 || piece_height == 0 || piece_bytes <= 0;
+    if (is_empty || static_cast<Bytes>(piece_bytes) > limit) refuse_tiff();
+    piece_.resize(piece_bytes);
+    piece_stride_ = divide_up(piece_width * samples_together_ * bits_, 8);
+
     for (unsigned plane = 0; plane < planes_; ++plane) {
-      for (std::size_t y = 0; y < shape_.height; y += down) {
-        for (std::size_t x = 0; x < shape_.width; x += across) {
-          read_piece(image, plane, x, y, std::min(across, shape_.width - x),
-                     std::min(down, shape_.height - y));
+      for (std::size_t top = 0; top < shape_.height; top += piece_height) {
+        for (std::size_t left = 0; left < shape_.width; left += piece_width) {
+          const Piece piece{.plane = plane,
+                            .left = left,
+                            .top = top,
+                            .width = std::min(piece_width, shape_.width - left),
+                            .height = std::min(piece_height, shape_.height - top)};
+          decode(piece);
+          unpack(piece, image);
         }
       }
     }
@@ -105,65 +141,92 @@ class Reader {
   }
 
  private:
-  void read_piece(Image& image, unsigned plane, std::size_t left, std::size_t top,
-                  std::size_t width, std::size_t height) {
-    const auto size = static_cast<tmsize_t>(piece_.size());
-    const tmsize_t got =
-        tiled_
-            ? TIFFReadEncodedTile(tiff_, TIFFComputeTile(tiff_, left, top, 0, plane), piece_.data(),
-                                  size)
-            : TIFFReadEncodedStrip(tiff_, TIFFComputeStrip(tiff_, top, plane), piece_.data(), size);
-    if (got < 0 || static_cast<std::size_t>(got) < height * stride_) fail();
-    const std::size_t together = samples_ / planes_;
-    for (std::size_t y = 0; y < height; ++y) {
-      for (std::size_t x = 0; x < width; ++x) {
-        for (std::size_t sample = 0; sample < together; ++sample) {
-          put(image.row(top + y), left + x, plane + sample,
-              get(&piece_[y * stride_], x * together + sample));
+  // As much of a strip or tile as lies within the image.
+  struct Piece {
+    unsigned plane;
+    std::size_t left;
+    std::size_t top;
+    std::size_t width;
+    std::size_t height;
+  };
+
+  void decode(const Piece& piece) {
+    const auto room = static_cast<tmsize_t>(piece_.size());
+    tmsize_t decoded = 0;
+    if (tiled_) {
+      const std::uint32_t tile = TIFFComputeTile(tiff_, piece.left, piece.top, 0, piece.plane);
+      decoded = TIFFReadEncodedTile(tiff_, tile, piece_.data(), room);
+    } else {
+      const std::uint32_t strip = TIFFComputeStrip(tiff_, piece.top, piece.plane);
+      decoded = TIFFReadEncodedStrip(tiff_, strip, piece_.data(), room);
+    }
+    if (decoded < 0 || static_cast<Bytes>(decoded) < piece.height * piece_stride_) refuse_tiff();
+  }
+
+  void unpack(const Piece& piece, Image& image) const {
+    for (std::size_t y = 0; y < piece.height; ++y) {
+      const std::uint8_t* stored = &piece_[y * piece_stride_];
+      std::byte* row = image.row(piece.top + y);
+      for (std::size_t x = 0; x < piece.width; ++x) {
+        for (std::size_t sample = 0; sample < samples_together_; ++sample) {
+          const unsigned value = stored_sample(stored, x * samples_together_ + sample);
+          if (has_palette_) {
+            put_colour(row, piece.left + x, value);
+          } else {
+            put_sample(row, piece.left + x, piece.plane + sample, value);
+          }
         }
       }
     }
   }
 
-  unsigned get(const std::uint8_t* row, std::size_t index) const {
+  // libtiff has put 16-bit samples into the host's order. Other depths are packed, highest bit
+  // first.
+  unsigned stored_sample(const std::uint8_t* row, std::size_t index) const {
     if (bits_ == 8) return row[index];
     std::uint16_t value = 0;
     if (bits_ == 16) {
-      std::memcpy(&value, row + 2 * index, 2);
+      std::memcpy(&value, row + 2 * index, sizeof(value));
       return value;
     }
     for (std::size_t bit = index * bits_; bit < (index + 1) * bits_; ++bit)
-      value = value << 1 | ((row[bit / 8] >> (7 - bit % 8)) & 1);
+      value = (value << 1) | ((row[bit / 8] >> (7 - bit % 8)) & 1);
     return value;
   }
 
-  void put(std::byte* row, std::size_t x, std::size_t channel, unsigned value) const {
-    if (photometric_ == PHOTOMETRIC_PALETTE) {
-      for (std::size_t colour = 0; colour < 3; ++colour)
-        row[3 * x + colour] = static_cast<std::byte>(colours_[colour][value] >> 8);
-      return;
-    }
+  // The palette's colours have 16 bits.
+  void put_colour(std::byte* row, std::size_t x, unsigned entry) const {
+    row[3 * x] = static_cast<std::byte>(reds_[entry] >> 8);
+    row[3 * x + 1] = static_cast<std::byte>(greens_[entry] >> 8);
+    row[3 * x + 2] = static_cast<std::byte>(blues_[entry] >> 8);
+  }
+
+  void put_sample(std::byte* row, std::size_t x, std::size_t channel, unsigned value) const {
     const unsigned white = (1U << bits_) - 1;
-    if (photometric_ == PHOTOMETRIC_MINISWHITE && channel == 0) value = white - value;
-    if (shape_.sample_bytes == 2) {
-      reinterpret_cast<std::uint16_t*>(row)[x * samples_ + channel] =
-          static_cast<std::uint16_t>(value);
+    if (zero_is_white_ && channel == 0) value = white - value;
+    if (bits_ < 8) value = value * UINT8_MAX / white;
+    const std::size_t index = x * shape_.channels + channel;
+    if (shape_.sample_bytes == 1) {
+      row[index] = static_cast<std::byte>(value);
     } else {
-      row[x * samples_ + channel] =
-          static_cast<std::byte>(bits_ == 8 ? value : value * 255 / white);
+      reinterpret_cast<std::uint16_t*>(row)[index] = static_cast<std::uint16_t>(value);
     }
   }
 
   TIFF* tiff_;
   ImageShape shape_;
-  int photometric_;
-  unsigned bits_;
-  unsigned samples_;
-  unsigned planes_;
+  bool has_palette_;
+  bool zero_is_white_;
   bool tiled_;
-  std::array<std::uint16_t*, 3> colours_{};
+  unsigned bits_;
+  unsigned planes_ = 1;
+  unsigned samples_together_ = 1;
+  // libtiff owns the palette.
+  std::uint16_t* reds_ = nullptr;
+  std::uint16_t* greens_ = nullptr;
+  std::uint16_t* blues_ = nullptr;
   std::vector<std::uint8_t> piece_;
-  std::size_t stride_ = 0;
+  Bytes piece_stride_ = 0;
 };
 
 }  // namespace
@@ -172,23 +235,26 @@ Image read_tiff(std::FILE* file, Bytes limit) {
   // Without "m" libtiff maps the file, and one that shrinks meanwhile would end in SIGBUS.
   const Tiff owner = open_tiff(file, "rm");
   TIFF* tiff = owner.get();
-  if (tiff == nullptr) fail();
-  const ImageShape shape{field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
-                         field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH)};
-  const int bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
-  const int format = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
-  if (bits < 1 || bits > 16 || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID)) {
-    const std::string_view kind = format == SAMPLEFORMAT_INT ? "signed" : "unsigned";
-    throw InputError("its samples are {}-bit {}; convert it to unsigned samples of 8 or 16 bits",
-                     bits, format == SAMPLEFORMAT_IEEEFP ? "floating-point" : kind);
+  if (tiff == nullptr) refuse_tiff();
+  check_sample_format(tiff);
+  const std::size_t width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
+  const std::size_t height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
+  const unsigned photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  switch (photometric) {
+    case PHOTOMETRIC_MINISWHITE:
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_PALETTE:
+      return TiffUnpacker(tiff, width, height, photometric).read(limit);
+    default:
+      return read_converted_tiff(tiff, width, height, limit);
   }
-  const int photometric = field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  if (photometric > PHOTOMETRIC_PALETTE) return read_converted(tiff, shape, limit);
-  return Reader(tiff, shape, photometric).read(limit);
 }
 
 bool write_tiff(std::FILE* file, const ImageShape& shape, const RowSource& rows) {
-  const Tiff owner = open_tiff(file, shape.bytes() > 3 * kGiB ? "w8" : "w");
+  // A classic TIFF ends at 4 GiB, with its tables. Mode "w8" writes BigTIFF.
+  constexpr Bytes kLargestClassicImage = 3 * kGiB;
+  const Tiff owner = open_tiff(file, shape.bytes() > kLargestClassicImage ? "w8" : "w");
   TIFF* tiff = owner.get();
   if (tiff == nullptr) return false;
   TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape.width));
@@ -196,16 +262,18 @@ bool write_tiff(std::FILE* file, const ImageShape& shape, const RowSource& rows)
   TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(shape.channels));
   TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * shape.sample_bytes));
   TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
-               shape.channels < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+               shape.is_grey() ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
   TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));
   const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
-  if (shape.channels % 2 == 0) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  if (shape.has_alpha()) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+
   // libtiff may change the row that it is given.
   std::vector<std::byte> row(shape.row_bytes());
   for (std::size_t y = 0; y < shape.height; ++y) {
     std::copy_n(rows(y), row.size(), row.begin());
-    if (TIFFWriteScanline(tiff, row.data(), y, 0) < 0) return false;
+    const int status = TIFFWriteScanline(tiff, row.data(), y, 0);
+    if (status < 0) return false;
   }
   return TIFFFlush(tiff) == 1;
 }

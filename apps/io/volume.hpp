@@ -12,7 +12,12 @@
 
 namespace numagauge {
 
-using Triple = std::array<std::size_t, 3>;  // x, y, z
+// A position or a size in a volume, and the indices of its three axes.
+using Triple = std::array<std::size_t, 3>;
+inline constexpr std::size_t kX = 0;
+inline constexpr std::size_t kY = 1;
+inline constexpr std::size_t kZ = 2;
+inline constexpr Triple kAxes{kX, kY, kZ};
 
 enum class VoxelType { u8, i8, u16, i16, u32, i32, u64, i64, f32, f64 };
 
@@ -53,7 +58,8 @@ struct VolumeShape {
   Bytes voxel_bytes() const {
     return with_voxel_type(type, [](auto zero) { return sizeof(zero); });
   }
-  std::size_t voxels() const { return size[0] * size[1] * size[2]; }
+  std::size_t voxels() const { return size[kX] * size[kY] * size[kZ]; }
+  Bytes bytes() const { return voxels() * voxel_bytes(); }
   double scaled(double stored) const { return stored * slope + intercept; }
 };
 
@@ -69,8 +75,10 @@ void check_is_volume(const std::string& path);
 Volume read_volume(const std::string& path, Bytes limit);
 void check_mask_name(const std::string& path);
 
-// Writes bytes of 0 and 1 with the geometry of `like`, so that they overlay it in any viewer.
-void write_mask(const std::string& path, const Volume& like,
-                const std::function<void(std::size_t y, std::size_t z, std::uint8_t* row)>& rows);
+// Fills in one row of a mask, with bytes of 0 and 1.
+using MaskRows = std::function<void(std::size_t y, std::size_t z, std::uint8_t* row)>;
+// The mask gets the geometry of `like`, so that it overlays that volume in any viewer. Throws Error
+// if the file cannot be written.
+void write_mask(const std::string& path, const Volume& like, const MaskRows& rows);
 
 }  // namespace numagauge
