@@ -7,15 +7,16 @@
 
 namespace numagauge::dataflow {
 
+// Along the rows of the layout's mesh; along them with every other row backwards; or along a short
+// path by the core-to-core latencies, which are then measured.
 enum class ActorMapping { row_order, serpentine, automatic };
-inline const Names<ActorMapping> kActorMappingNames{"mapping", {"row-order", "serpentine", "auto"}};
 
-// By mesh position. With fewer cores than actors, neighbours in the pipeline share one.
-Seating mesh_seats(const Mapping& mapping, int actors, bool serpentine);
-// By core-to-core latency, which it measures.
-Seating measured_seats(const Mapping& mapping, int actors);
-// A short path through `length` different nodes. Every edge of a pipeline carries the same traffic.
-std::vector<int> shortest_chain(const std::vector<std::vector<double>>& latency,
-                                std::size_t length);
+// A seat for each actor. With fewer cores than actors, neighbours in the pipeline share one.
+Seating seat_actors(const Mapping& mapping, int actors, ActorMapping kind);
+
+using LatencyMatrix = std::vector<std::vector<double>>;
+// A short path through `length` different cores. Every edge of a pipeline carries the same traffic,
+// so a path costs the sum of its latencies.
+std::vector<int> shortest_chain(const LatencyMatrix& latency, std::size_t length);
 
 }  // namespace numagauge::dataflow

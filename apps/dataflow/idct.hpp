@@ -3,16 +3,22 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 
 namespace numagauge::dataflow {
 
 inline constexpr int kActors = 15;
-using Block = std::array<float, 64>;
+inline constexpr std::size_t kBlockSamples = 64;
+using Block = std::array<float, kBlockSamples>;
 
+// IEEE 1180's samples lie in -256 .. 255, and its coefficients in -2048 .. 2047.
+inline constexpr int kSampleLimit = 256;
+inline constexpr int kCoefficientLimit = 2048;
+
+// One actor's step. The source and the sink leave the block as it is.
 void act(int actor, Block& block);
-// By the definition, in double precision; rounded, and clipped to -256 .. 255.
+// Both are by the definition, in double precision, and then rounded and clipped.
 Block reference_idct(const Block& coefficients);
-// The coefficients of these samples, rounded and clipped to -2048 .. 2047, as IEEE 1180 makes them.
 Block forward_dct(const Block& samples);
 
 }  // namespace numagauge::dataflow
