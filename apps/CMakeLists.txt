@@ -4,7 +4,7 @@ numagauge_folder(apps OBJECT EXCLUDE "_fuzz\\.cpp$" USES harness probe_support
 
 if(TARGET external::fftw3)
   target_link_libraries(numagauge_apps PRIVATE external::fftw3)
-  set_source_files_properties(fft/plan.cpp PROPERTIES COMPILE_DEFINITIONS NUMAGAUGE_FFTW)
+  target_compile_definitions(numagauge_apps PRIVATE NUMAGAUGE_FFTW)
 endif()
 
 # The readers that are our own code, for libFuzzer: cmake --preset fuzz.

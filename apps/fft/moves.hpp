@@ -2,13 +2,16 @@
 #pragma once
 
 #include <complex>
+#include <cstddef>
 #include <span>
 
 namespace numagauge::fft {
 
 using Complex = std::complex<double>;
+inline constexpr std::size_t kPointsPerLine = 4;  // of 64 bytes
 
-// Transposes: element `first + k` of each source row goes, in order, to target k.
+// Transposes: target k gets element `first + k` of each row, in order. The rows must be a multiple
+// of four in number.
 void gather_columns(std::span<const Complex* const> rows, std::size_t first,
                     std::span<Complex* const> targets, bool bypass_caches);
 // to[k] = from[k] * coarse[k / fine.size()] * fine[k % fine.size()]
