@@ -1,12 +1,11 @@
-// Whether an application works on its data in place, or stages it through channels into each
-// core's scratchpad, as programs on the 16-SRP must.
+// The axis `fetch`: whether an application works on its data in place, or stages it through
+// channels into each core's scratchpad, as programs on the 16-SRP must.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "harness/application/application.hpp"
-#include "placement/channels/channels.hpp"
+#include "harness/plan/axes.hpp"
 
 namespace numagauge {
 
@@ -15,29 +14,21 @@ inline const Axis<Fetch> kFetch =
     choice_axis("fetch", "work in place, or through channels and double scratchpad buffers",
                 Names<Fetch>{"fetch", {"direct", "staged"}});
 
-// Adds the axis `fetch`, and for staged points `channel`. `implied` says that the user gave some
-// other flag that only staging uses.
-inline Sweep over_fetch(const Sweep& sweep, Request& request, bool implied = false) {
-  const Fetch usual = implied || request.given(kChannel) ? Fetch::staged : Fetch::direct;
-  return sweep.over(kFetch, request.values(kFetch, {usual}))
-      .over_each(kChannel, [&](const Point& point) {
-        if (point[kFetch] == Fetch::direct) return std::vector<ChannelMode>{};
-        return request.values(kChannel, {ChannelMode::inline_copy});
-      });
+// Adds the axis `fetch`, and `channel` to its staged points. `staging_implied` says that the user
+// gave another flag that only staging uses.
+inline Sweep over_fetch(const Sweep& sweep, Request& request, bool staging_implied = false) {
+  const Fetch usual = staging_implied || request.given(kChannel) ? Fetch::staged : Fetch::direct;
+  const auto channels_at = [&](const Point& point) -> std::vector<ChannelMode> {
+    if (point[kFetch] == Fetch::direct) return {};
+    return request.values(kChannel, {ChannelMode::inline_copy});
+  };
+  return sweep.over(kFetch, request.values(kFetch, {usual})).over_each(kChannel, channels_at);
 }
 
-inline std::optional<ChannelMode> channel_mode(const Point& point) {
-  return point.has(kChannel) ? std::optional(point[kChannel]) : std::nullopt;
+// Nothing for a point that works in place.
+inline std::optional<ChannelMode> staging_at(const Point& point) {
+  if (!point.has(kChannel)) return std::nullopt;
+  return point[kChannel];
 }
-
-// The channels, and a scratchpad for each thread.
-struct Staging {
-  Staging(const Team& team, ChannelMode mode, Bytes scratchpad)
-      : pads(make_scratchpads(team.mapping(), team.seats(), scratchpad)),
-        channels(team.mapping(), team.seats(), mode) {}
-
-  std::vector<Buffer> pads;
-  Channels channels;
-};
 
 }  // namespace numagauge

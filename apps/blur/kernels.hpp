@@ -7,13 +7,11 @@
 #include <span>
 
 #include "apps/io/image.hpp"
-#include "base/names.hpp"
 
 namespace numagauge::blur {
 
-// The thesis's two, with 9 and 3 loads a pixel, and ours.
+// The thesis's two kernels, with 9 and 3 loads a pixel, and ours.
 enum class Kernel { naive, optimal, simd };
-inline const Names<Kernel> kKernelNames{"kernel", {"naive", "optimal", "simd"}};
 
 // Some rows of the image, or of a tile of it.
 struct Strip {
@@ -25,7 +23,7 @@ struct Strip {
   // Whether the image ends here. If not, the input rows have one more pixel on that side.
   bool left_edge = true;
   bool right_edge = true;
-  bool stream = false;  // the output will not be read soon, so it may bypass the caches
+  bool bypass_caches = false;  // for an output that will not be read soon
 };
 
 void run_kernel(Kernel kernel, const Strip& strip);

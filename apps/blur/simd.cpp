@@ -233,10 +233,10 @@ void blur_rows(const Strip& strip) {
 }
 
 void blur_strip(const Strip& strip) {
-  const bool stream =
-      strip.stream && std::all_of(strip.out.begin(), strip.out.end(), [](const std::byte* row) {
-        return reinterpret_cast<std::uintptr_t>(row) % kLine == 0;
-      });
+  const bool stream = strip.bypass_caches &&
+                      std::all_of(strip.out.begin(), strip.out.end(), [](const std::byte* row) {
+                        return reinterpret_cast<std::uintptr_t>(row) % kLine == 0;
+                      });
   if (strip.sample_bytes == 1) {
     (stream ? blur_rows<std::uint16_t, true> : blur_rows<std::uint16_t, false>)(strip);
   } else {

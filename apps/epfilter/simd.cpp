@@ -14,55 +14,94 @@ namespace numagauge::epfilter::HWY_NAMESPACE {
 namespace {
 
 template <typename Sample>
-void filter_across(const ImageShape& shape, const std::uint32_t* HWY_RESTRICT sums,
-                   std::uint32_t* HWY_RESTRICT prefix, Sample* HWY_RESTRICT out) {
-  const std::size_t step = shape.channels;
+void start_sums_of(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y,
+                   RunningSums& sums) {
   const std::size_t samples = shape.row_samples();
-  for (std::size_t channel = 0; channel < step; ++channel) {
-    std::uint32_t total = 0;
-    std::uint32_t* at = prefix + channel;
-    for (std::ptrdiff_t x = 0; x <= kAcross; ++x, at += step) *at = total += sums[channel];
-#pragma GCC unroll 8
-    for (std::size_t x = channel; x < samples; x += step, at += step) *at = total += sums[x];
-    for (std::ptrdiff_t x = 0; x < kAcross; ++x, at += step)
-      *at = total += sums[samples - step + channel];
+  std::uint32_t* HWY_RESTRICT columns = sums.columns.data();
+  std::uint32_t* HWY_RESTRICT slopes = sums.slopes.data();
+  for (std::ptrdiff_t offset = -kReachDown - 1; offset <= kReachDown; ++offset) {
+    const auto* HWY_RESTRICT row = reinterpret_cast<const Sample*>(input(y + offset));
+    const std::uint32_t weight = tent_weight(offset);
+    // When the tent moved down to row y, this row's weight changed by so much.
+    const auto change = static_cast<std::uint32_t>(offset >= 0 ? 1 : -1);
+    for (std::size_t x = 0; x < samples; ++x) {
+      columns[x] += weight * row[x];
+      slopes[x] += change * row[x];
+    }
   }
-  const std::uint32_t* ahead = prefix + (2 * kAcross + 1) * step;
-  for (std::size_t x = 0; x < samples; ++x)
-    out[x] = static_cast<Sample>((ahead[x] - prefix[x] + kWeight / 2) / kWeight);
+}
+
+// The prefix sums of one channel, along a row whose ends are replicated as far as the filter
+// reaches.
+HWY_INLINE void sum_prefixes(const std::uint32_t* HWY_RESTRICT columns, std::size_t width,
+                             std::size_t channels, std::uint32_t* HWY_RESTRICT prefixes) {
+  std::uint32_t total = 0;
+  for (std::ptrdiff_t x = 0; x <= kReachAcross; ++x) {
+    total += columns[0];
+    *prefixes = total;
+    prefixes += channels;
+  }
+#pragma GCC unroll 8
+  for (std::size_t x = 0; x < width; ++x) {
+    total += columns[x * channels];
+    *prefixes = total;
+    prefixes += channels;
+  }
+  for (std::ptrdiff_t x = 0; x < kReachAcross; ++x) {
+    total += columns[(width - 1) * channels];
+    *prefixes = total;
+    prefixes += channels;
+  }
 }
 
 template <typename Sample>
-void filter_as(const ImageShape& shape, const Rows& rows, Units which,
-               std::vector<std::uint32_t>& scratch) {
+void filter_across(const ImageShape& shape, RunningSums& sums, Sample* HWY_RESTRICT out) {
+  for (std::size_t channel = 0; channel < shape.channels; ++channel)
+    sum_prefixes(&sums.columns[channel], shape.width, shape.channels, &sums.prefixes[channel]);
   const std::size_t samples = shape.row_samples();
-  scratch.assign(3 * samples + (2 * kAcross + 1) * shape.channels, 0);
-  std::uint32_t* HWY_RESTRICT sums = scratch.data();
-  std::uint32_t* HWY_RESTRICT slopes = sums + samples;  // this row's sum less the one above
-  const auto first = static_cast<std::ptrdiff_t>(which.begin);
-  for (std::ptrdiff_t offset = -kDown - 1; offset <= kDown; ++offset) {
-    const auto* HWY_RESTRICT row = reinterpret_cast<const Sample*>(rows.in(first + offset));
-    const auto weight = static_cast<std::uint32_t>(kDown + 1 - std::abs(offset));
-    const std::uint32_t sign = offset >= 0 ? 1 : ~0U;
-    for (std::size_t x = 0; x < samples; ++x) {
-      sums[x] += weight * row[x];
-      slopes[x] += sign * row[x];
-    }
-  }
-  for (auto y = first; y < static_cast<std::ptrdiff_t>(which.end); ++y) {
-    filter_across(shape, sums, slopes + samples, reinterpret_cast<Sample*>(rows.out(y)));
-    const auto* above = reinterpret_cast<const Sample*>(rows.in(y - kDown - 1));
-    const auto* here = reinterpret_cast<const Sample*>(rows.in(y));
-    const auto* below = reinterpret_cast<const Sample*>(rows.in(y + kDown + 1));
-    for (std::size_t x = 0; x < samples; ++x)
-      sums[x] += slopes[x] += above[x] + below[x] - 2U * here[x];
+  const std::uint32_t* before_window = sums.prefixes.data();
+  const std::uint32_t* end_of_window = before_window + kTapsAcross * shape.channels;
+  for (std::size_t x = 0; x < samples; ++x) {
+    const std::uint32_t window = end_of_window[x] - before_window[x];
+    out[x] = static_cast<Sample>((window + kTotalWeight / 2) / kTotalWeight);
   }
 }
 
-void filter(const ImageShape& shape, const Rows& rows, Units which,
-            std::vector<std::uint32_t>& scratch) {
-  (shape.sample_bytes == 1 ? filter_as<std::uint8_t> : filter_as<std::uint16_t>)(shape, rows, which,
-                                                                                 scratch);
+template <typename Sample>
+void move_tent_down(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y,
+                    RunningSums& sums) {
+  const auto* leaving = reinterpret_cast<const Sample*>(input(y - kReachDown - 1));
+  const auto* peak = reinterpret_cast<const Sample*>(input(y));
+  const auto* entering = reinterpret_cast<const Sample*>(input(y + kReachDown + 1));
+  const std::size_t samples = shape.row_samples();
+  std::uint32_t* HWY_RESTRICT columns = sums.columns.data();
+  std::uint32_t* HWY_RESTRICT slopes = sums.slopes.data();
+  for (std::size_t x = 0; x < samples; ++x) {
+    slopes[x] += leaving[x] + entering[x] - 2U * peak[x];
+    columns[x] += slopes[x];
+  }
+}
+
+void start(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y, RunningSums& sums) {
+  sums.columns.assign(shape.row_samples(), 0);
+  sums.slopes.assign(shape.row_samples(), 0);
+  sums.prefixes.resize(shape.row_samples() + kTapsAcross * shape.channels);
+  if (shape.sample_bytes == 1) {
+    start_sums_of<std::uint8_t>(shape, input, y, sums);
+  } else {
+    start_sums_of<std::uint16_t>(shape, input, y, sums);
+  }
+}
+
+void filter(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y, RunningSums& sums,
+            std::byte* out) {
+  if (shape.sample_bytes == 1) {
+    filter_across(shape, sums, reinterpret_cast<std::uint8_t*>(out));
+    move_tent_down<std::uint8_t>(shape, input, y, sums);
+  } else {
+    filter_across(shape, sums, reinterpret_cast<std::uint16_t*>(out));
+    move_tent_down<std::uint16_t>(shape, input, y, sums);
+  }
 }
 
 }  // namespace
@@ -72,10 +111,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace numagauge::epfilter {
 
+HWY_EXPORT(start);
 HWY_EXPORT(filter);
-void filter_simd(const ImageShape& shape, const Rows& rows, Units which,
-                 std::vector<std::uint32_t>& scratch) {
-  HWY_DYNAMIC_DISPATCH(filter)(shape, rows, which, scratch);
+
+void start_sums(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y,
+                RunningSums& sums) {
+  HWY_DYNAMIC_DISPATCH(start)(shape, input, y, sums);
+}
+
+void filter_row(const ImageShape& shape, const InputRows& input, std::ptrdiff_t y,
+                RunningSums& sums, std::byte* out) {
+  HWY_DYNAMIC_DISPATCH(filter)(shape, input, y, sums, out);
 }
 
 }  // namespace numagauge::epfilter

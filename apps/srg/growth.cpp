@@ -1,104 +1,39 @@
 #include "apps/srg/growth.hpp"
 
-#include <atomic>
+#include <algorithm>
+
+#include "apps/srg/bits.hpp"
 
 namespace numagauge::srg {
-namespace {
 
-// A block's news: a bit for each side that has gained, and these.
-constexpr std::uint32_t kHoldsSeed = 1U << kSides;
-constexpr std::uint32_t kScheduled = 2U << kSides;
-
-std::uint64_t low_bits(std::size_t count) { return ~std::uint64_t{0} >> (64 - count); }
-
-template <typename Action>
-void for_each_bit(std::uint64_t bits, const Action& action) {
-  for (; bits != 0; bits &= bits - 1) action(static_cast<std::size_t>(std::countr_zero(bits)));
-}
-
-}  // namespace
-
-// A block's unit of the state array: a line with the news and the pass that last opened it; the
-// faces; the eligible voxels; and the region, between two clear planes.
-class Growth::State {
- public:
-  State(std::byte* start, const BlockShape& shape) : start_(start), shape_(shape) {}
-  static Bytes bytes(const BlockShape& shape) {
-    return round_up(eligible_offset(shape) + (2 * shape.edge + 2) * shape.mask_plane_bytes(), 64);
-  }
-
-  std::atomic_ref<std::uint32_t> news() const {
-    return std::atomic_ref(*reinterpret_cast<std::uint32_t*>(start_));
-  }
-  std::uint32_t& opened_in() const { return reinterpret_cast<std::uint32_t*>(start_)[1]; }
-  // A face is a word for each z, or for each y on the z sides. It also remembers what the
-  // neighbour has offered, which that neighbour need not hear of again.
-  std::atomic_ref<std::uint64_t> face(unsigned side, std::size_t line) const {
-    return std::atomic_ref(
-        reinterpret_cast<std::uint64_t*>(start_ + 64)[side * shape_.edge + line]);
-  }
-  std::byte* eligible() const { return start_ + eligible_offset(shape_); }
-  std::byte* region() const { return eligible() + (shape_.edge + 1) * shape_.mask_plane_bytes(); }
-
-  void clear() const {
-    std::memset(start_ + 64, 0, kSides * shape_.edge * 8);
-    std::memset(region(), 0, shape_.edge * shape_.mask_plane_bytes());
-  }
-  std::uint64_t row(const std::byte* mask, std::size_t y, std::size_t z) const {
-    std::uint64_t bits = 0;
-    with_width([&](auto word) {
-      bits = reinterpret_cast<const decltype(word)*>(mask)[z * shape_.width + y];
-    });
-    return bits;
-  }
-  void set_row(std::byte* mask, std::size_t y, std::size_t z, std::uint64_t bits) const {
-    with_width([&](auto word) {
-      reinterpret_cast<decltype(word)*>(mask)[z * shape_.width + y] =
-          static_cast<decltype(word)>(bits);
-    });
-  }
-
- private:
-  static Bytes eligible_offset(const BlockShape& shape) {
-    return 64 + round_up(kSides * shape.edge * 8, 64);
-  }
-  void with_width(const auto& action) const {
-    if (shape_.width == 32) return action(std::uint32_t{});
-    if (shape_.width == 64) return action(std::uint64_t{});
-    if (shape_.width == 16) return action(std::uint16_t{});
-    return action(std::uint8_t{});
-  }
-
-  std::byte* start_;
-  const BlockShape& shape_;
-};
-
-// Takes seeds into the region, and notes them in the form that the kernel wants.
+// Takes seeds into a block's region, and notes them in the form that the kernel wants.
 class Growth::Seeds {
  public:
-  Seeds(const State& own, const Method& method, std::vector<std::uint32_t>& queue)
-      : own_(own), method_(method), queue_(queue) {}
+  Seeds(const BlockState& block, const Method& method, std::vector<std::uint32_t>& queue)
+      : block_(block), method_(method), queue_(queue) {}
 
-  void offer(std::uint64_t bits, std::size_t y, std::size_t z) {
-    const std::uint64_t had = own_.row(own_.region(), y, z);
-    bits &= own_.row(own_.eligible(), y, z) & ~had;
-    if (bits == 0) return;
-    own_.set_row(own_.region(), y, z, had | bits);
-    planes_ |= std::uint64_t{1} << z;
+  // Of these voxels of a row, it takes the eligible ones that are new.
+  void offer(std::uint64_t voxels, std::size_t y, std::size_t z) {
+    const std::uint64_t reached = block_.row(block_.region(), y, z);
+    const std::uint64_t fresh = voxels & block_.row(block_.eligible(), y, z) & ~reached;
+    if (fresh == 0) return;
+    block_.set_row(block_.region(), y, z, reached | fresh);
+    planes_ |= bit(z);
+    if (method_.kernel != Kernel::scalar) return;
     const std::size_t width = method_.shape.width;
-    if (method_.kernel == Kernel::scalar)
-      for_each_bit(bits, [&](std::size_t x) { queue_.push_back((z * width + y) * width + x); });
+    for_each_bit(fresh, [&](std::size_t x) { queue_.push_back((z * width + y) * width + x); });
   }
 
+  // Returns a bit for each plane that has gained.
   std::uint64_t grow() {
     if (planes_ == 0) return 0;
-    return method_.kernel == Kernel::scalar
-               ? grow_scalar(method_.shape, own_.eligible(), own_.region(), queue_)
-               : grow_simd(method_.shape, own_.eligible(), own_.region(), planes_);
+    if (method_.kernel == Kernel::scalar)
+      return grow_scalar(method_.shape, block_.eligible(), block_.region(), queue_);
+    return grow_simd(method_.shape, block_.eligible(), block_.region(), planes_);
   }
 
  private:
-  const State& own_;
+  const BlockState& block_;
   const Method& method_;
   std::vector<std::uint32_t>& queue_;
   std::uint64_t planes_ = 0;
@@ -109,7 +44,8 @@ DataSpec Growth::data(const Scan& scan, const Blocks& blocks, const BlockShape& 
     blocks.fill(scan, shape, unit, to);
   };
   return {blocks.partition(),
-          {{"volume", shape.bytes(), true, fill}, {"region", State::bytes(shape)}}};
+          {{.name = "volume", .unit_bytes = shape.bytes(), .read_only = true, .fill = fill},
+           {.name = "region", .unit_bytes = BlockState::bytes(shape)}}};
 }
 
 Growth::Growth(const Team& team, const Data& data, const Blocks& blocks, const VoxelTest& test,
@@ -121,17 +57,20 @@ Growth::Growth(const Team& team, const Data& data, const Blocks& blocks, const V
       seed_(seed),
       queues_(team.size()) {
   if (!method.staging) return;
-  // A block may be larger than the scratchpad, so it comes in slabs, two at a time.
+  // A slab has at least one plane of its own, and at most half of the block's, so that one slab is
+  // tested while the next arrives.
   const BlockShape& shape = method.shape;
-  slab_planes_ =
-      std::clamp<std::size_t>(team.mapping().layout().scratchpad / 2 / shape.plane_bytes(),
-                              2 * shape.halo + 1, divide_up(shape.edge, 2) + 2 * shape.halo) -
-      2 * shape.halo;
-  slab_bytes_ = round_up((slab_planes_ + 2 * shape.halo) * shape.plane_bytes(), 64);
+  const std::size_t halo_planes = 2 * shape.halo;
+  const std::size_t fitting_planes = team.mapping().layout().scratchpad / 2 / shape.plane_bytes();
+  const std::size_t stored_planes = std::clamp<std::size_t>(fitting_planes, 1 + halo_planes,
+                                                            divide_up(shape.edge, 2) + halo_planes);
+  slab_planes_ = stored_planes - halo_planes;
+  slab_bytes_ = round_up(stored_planes * shape.plane_bytes(), kBlockAlignment);
   staging_.emplace(team, *method.staging, 2 * slab_bytes_);
 }
 
-Growth::State Growth::state(std::size_t unit) const {
+// Only read-only arrays are replicated, so every cluster sees the same state.
+BlockState Growth::state(std::size_t unit) const {
   return {data_.unit(kState, unit, 0), method_.shape};
 }
 
@@ -144,145 +83,189 @@ Item Growth::begin_pass() {
   return unit;
 }
 
-void Growth::test_voxels(const Worker& worker, std::size_t unit, std::size_t planes,
-                         std::byte* bits) {
+void Growth::test_voxels(const std::byte* voxels, std::size_t planes, std::byte* mask) const {
+  if (method_.kernel == Kernel::scalar) {
+    test_scalar(test_, method_.shape, voxels, planes, mask);
+  } else {
+    test_simd(test_, method_.shape, voxels, planes, mask);
+  }
+}
+
+void Growth::test_staged(const Worker& worker, std::size_t unit, std::size_t planes,
+                         std::byte* mask) {
   const BlockShape& shape = method_.shape;
-  const auto test = method_.kernel == Kernel::simd ? test_simd : test_scalar;
   const std::byte* voxels = data_.unit(kVoxels, unit, worker.cluster);
-  if (!staging_) {
-    test(test_, shape, voxels, planes, bits);
-    return;
-  }
-  const int channel =
-      staging_->channels.for_bank(data_.bank_of(kVoxels, unit, worker.cluster), worker.thread);
+  const int bank = data_.bank_of(kVoxels, unit, worker.cluster);
+  const int channel = staging_->channels.for_bank(bank, worker.thread);
+  std::byte* scratchpad = staging_->scratchpads[worker.thread].data();
+  const std::array buffers{scratchpad, scratchpad + slab_bytes_};
   std::array<Transfer, 2> transfers;
-  const auto count = [&](std::size_t slab) {
-    return std::min(slab_planes_, planes - slab * slab_planes_);
+
+  const auto planes_of = [&](std::size_t slab) {
+    return Units{slab * slab_planes_, std::min((slab + 1) * slab_planes_, planes)};
   };
-  const auto buffer = [&](std::size_t slab) {
-    return staging_->pads[worker.thread].data() + slab % 2 * slab_bytes_;
+  const auto start_load = [&](std::size_t slab) {
+    const Units own = planes_of(slab);
+    Transfer& transfer = transfers[slab % 2];
+    transfer.blocks[0] = {.from = voxels + own.begin * shape.plane_bytes(),
+                          .to = buffers[slab % 2],
+                          .row_bytes = (own.size() + 2 * shape.halo) * shape.plane_bytes()};
+    staging_->channels.start(channel, transfer);
   };
-  const auto fetch = [&](std::size_t slab) {
-    transfers[slab % 2].blocks[0] = {voxels + slab * slab_planes_ * shape.plane_bytes(),
-                                     buffer(slab),
-                                     (count(slab) + 2 * shape.halo) * shape.plane_bytes()};
-    staging_->channels.start(channel, transfers[slab % 2]);
-  };
-  fetch(0);
-  for (std::size_t slab = 0; slab * slab_planes_ < planes; ++slab) {
-    if ((slab + 1) * slab_planes_ < planes) fetch(slab + 1);
+  const std::size_t slabs = divide_up(planes, slab_planes_);
+  start_load(0);
+  for (std::size_t slab = 0; slab < slabs; ++slab) {
+    if (slab + 1 < slabs) start_load(slab + 1);
     transfers[slab % 2].wait();
-    test(test_, shape, buffer(slab), count(slab),
-         bits + slab * slab_planes_ * shape.mask_plane_bytes());
+    const Units own = planes_of(slab);
+    test_voxels(buffers[slab % 2], own.size(), mask + own.begin * shape.mask_plane_bytes());
   }
 }
 
-// Planes beyond the volume are never tested, and stay clear.
-void Growth::open(const Worker& worker, std::size_t unit, const State& own) {
-  own.opened_in() = pass_;
-  own.clear();
+// Finds the block's eligible voxels. Planes beyond the volume are never tested, and stay clear.
+void Growth::open(const Worker& worker, std::size_t unit, const BlockState& own) {
+  own.open_for(pass_);
   const Triple extent = blocks_.extent(unit);
-  test_voxels(worker, unit, extent[2], own.eligible());
+  if (staging_) {
+    test_staged(worker, unit, extent[kZ], own.eligible());
+  } else {
+    test_voxels(data_.unit(kVoxels, unit, worker.cluster), extent[kZ], own.eligible());
+  }
+
+  // The kernels have also tested the padding, which must not join the region.
   const std::size_t width = method_.shape.width;
-  for (std::size_t z = 0; z < extent[2] && (extent[0] < width || extent[1] < width); ++z) {
-    for (std::size_t y = 0; y < width; ++y)
-      own.set_row(own.eligible(), y, z,
-                  y < extent[1] ? own.row(own.eligible(), y, z) & low_bits(extent[0]) : 0);
+  const bool has_padding = extent[kX] < width || extent[kY] < width;
+  if (!has_padding) return;
+  for (std::size_t z = 0; z < extent[kZ]; ++z) {
+    for (std::size_t y = 0; y < width; ++y) {
+      const std::uint64_t inside = y < extent[kY] ? low_bits(extent[kX]) : 0;
+      own.set_row(own.eligible(), y, z, own.row(own.eligible(), y, z) & inside);
+    }
   }
 }
 
-void Growth::listen(std::size_t unit, const State& own, unsigned side, Seeds& seeds) const {
-  const State other = state(blocks_.neighbour(unit, side).value());
+// Takes as seeds the voxels that touch what the neighbour on this side has newly reached.
+void Growth::take_offers(std::size_t unit, const BlockState& own, Side side, Seeds& seeds) const {
+  const SideFacts& facts = kSideFacts[side];
+  const BlockState neighbour = state(blocks_.neighbour(unit, side).value());
   const std::size_t edge = method_.shape.edge;
-  const std::size_t depth = side % 2 == 0 ? 0 : edge - 1;
+  const std::size_t layer = facts.is_high ? edge - 1 : 0;
   for (std::size_t line = 0; line < edge; ++line) {
     const std::uint64_t known = own.face(side, line).load(std::memory_order_relaxed);
-    const std::uint64_t fresh =
-        other.face(side ^ 1U, line).load(std::memory_order_relaxed) & ~known;
+    const std::uint64_t offered =
+        neighbour.face(facts.opposite, line).load(std::memory_order_relaxed);
+    const std::uint64_t fresh = offered & ~known;
     if (fresh == 0) continue;
     own.face(side, line).store(known | fresh, std::memory_order_relaxed);
-    if (side / 2 == 0)
-      for_each_bit(fresh, [&](std::size_t y) { seeds.offer(std::uint64_t{1} << depth, y, line); });
-    if (side / 2 == 1) seeds.offer(fresh, depth, line);
-    if (side / 2 == 2) seeds.offer(fresh, line, depth);
+    if (facts.axis == kX) {
+      for_each_bit(fresh, [&](std::size_t y) { seeds.offer(bit(layer), y, line); });
+    } else if (facts.axis == kY) {
+      seeds.offer(fresh, layer, line);
+    } else {
+      seeds.offer(fresh, line, layer);
+    }
   }
 }
 
-void Growth::tell(Worker& worker, std::size_t unit, const State& own, std::uint64_t planes) const {
+// Brings the faces up to date with these planes. Returns a bit for each side whose face has gained.
+std::uint32_t Growth::publish_faces(const BlockState& own, std::uint64_t planes) const {
   const std::size_t last = method_.shape.edge - 1;
-  unsigned gained = 0;
-  const auto publish = [&](unsigned side, std::size_t line, std::uint64_t bits) {
+  std::uint32_t gained_sides = 0;
+  const auto publish = [&](Side side, std::size_t line, std::uint64_t voxels) {
     const std::uint64_t known = own.face(side, line).load(std::memory_order_relaxed);
-    if ((bits & ~known) == 0) return;
-    own.face(side, line).store(known | bits, std::memory_order_relaxed);
-    gained |= 1U << side;
+    if ((voxels & ~known) == 0) return;
+    own.face(side, line).store(known | voxels, std::memory_order_relaxed);
+    gained_sides |= bit(side);
   };
-  std::array<std::uint64_t, kLargestEdge> near;
-  std::array<std::uint64_t, kLargestEdge> far;
-  read_columns(method_.shape, own.region(), planes, near.data(), far.data());
+  const auto publish_plane = [&](Side side, std::size_t z) {
+    if ((planes & bit(z)) == 0) return;
+    for (std::size_t y = 0; y <= last; ++y) publish(side, y, own.row(own.region(), y, z));
+  };
+
+  EndColumns columns;
+  read_end_columns(method_.shape, own.region(), planes, columns);
   for_each_bit(planes, [&](std::size_t z) {
-    publish(0, z, near[z]);
-    publish(1, z, far[z]);
-    publish(2, z, own.row(own.region(), 0, z));
-    publish(3, z, own.row(own.region(), last, z));
-    for (std::size_t y = 0; z == 0 && y <= last; ++y) publish(4, y, own.row(own.region(), y, z));
-    for (std::size_t y = 0; z == last && y <= last; ++y) publish(5, y, own.row(own.region(), y, z));
+    publish(kLowX, z, columns.low[z]);
+    publish(kHighX, z, columns.high[z]);
+    publish(kLowY, z, own.row(own.region(), 0, z));
+    publish(kHighY, z, own.row(own.region(), last, z));
   });
-  for_each_bit(gained, [&](std::size_t side) {
-    const auto other = blocks_.neighbour(unit, side);
-    if (other && (state(*other).news().fetch_or(1U << (side ^ 1U) | kScheduled) & kScheduled) == 0)
-      worker.found.push_back(*other);
-  });
+  publish_plane(kLowZ, 0);
+  publish_plane(kHighZ, last);
+  return gained_sides;
+}
+
+void Growth::tell_neighbour(Worker& worker, std::size_t unit, Side side) const {
+  const std::optional<std::uint32_t> neighbour = blocks_.neighbour(unit, side);
+  if (!neighbour) return;
+  const std::uint32_t news = bit(kSideFacts[side].opposite) | kScheduled;
+  const std::uint32_t earlier_news = state(*neighbour).news().fetch_or(news);
+  const bool was_scheduled = (earlier_news & kScheduled) != 0;
+  if (!was_scheduled) worker.found.push_back(*neighbour);
 }
 
 void Growth::run(Worker& worker, std::size_t unit) {
-  const State own = state(unit);
+  const BlockState own = state(unit);
   const std::uint32_t news = own.news().exchange(kScheduled);
-  if (own.opened_in() != pass_) {
-    open(worker, unit, own);
+  if (own.is_open_in(pass_)) {
+    worker.arrays = 1U << kState;  // its voxels are not read again
   } else {
-    worker.arrays = 1U << kState;
+    open(worker, unit, own);
   }
+
   Seeds seeds(own, method_, queues_[worker.thread].voxels);
-  const std::size_t edge = method_.shape.edge;
-  if ((news & kHoldsSeed) != 0)
-    seeds.offer(std::uint64_t{1} << (seed_[0] % edge), seed_[1] % edge, seed_[2] % edge);
-  for_each_bit(news & low_bits(kSides), [&](std::size_t side) { listen(unit, own, side, seeds); });
-  if (const std::uint64_t planes = seeds.grow(); planes != 0) tell(worker, unit, own, planes);
-  // News that came meanwhile found the block scheduled, so it falls to us to queue it again.
-  std::uint32_t quiet = kScheduled;
-  if (!own.news().compare_exchange_strong(quiet, 0))
-    worker.found.push_back(static_cast<Item>(unit));
+  if ((news & kHoldsSeed) != 0) {
+    const std::size_t edge = method_.shape.edge;
+    seeds.offer(bit(seed_[kX] % edge), seed_[kY] % edge, seed_[kZ] % edge);
+  }
+  for_each_bit(news & kAnySide,
+               [&](std::size_t side) { take_offers(unit, own, static_cast<Side>(side), seeds); });
+
+  const std::uint64_t gained_planes = seeds.grow();
+  if (gained_planes != 0) {
+    const std::uint32_t gained_sides = publish_faces(own, gained_planes);
+    for_each_bit(gained_sides,
+                 [&](std::size_t side) { tell_neighbour(worker, unit, static_cast<Side>(side)); });
+  }
+
+  // A neighbour that brought news meanwhile found the block scheduled, and left it to this thread
+  // to queue it again.
+  std::uint32_t no_news = kScheduled;
+  const bool is_finished = own.news().compare_exchange_strong(no_news, 0);
+  if (!is_finished) worker.found.push_back(static_cast<Item>(unit));
+}
+
+std::uint64_t Growth::region_row(const BlockState& block, std::size_t y, std::size_t z) const {
+  return block.is_open_in(pass_) ? block.row(block.region(), y, z) : 0;
 }
 
 std::uint64_t Growth::check(std::size_t unit, const Mask& reference) const {
-  const State own = state(unit);
-  const Triple origin = blocks_.origin(unit);
+  const BlockState block = state(unit);
+  const auto [left, top, front] = blocks_.origin(unit);
   const Triple extent = blocks_.extent(unit);
-  std::uint64_t count = 0;
-  for (std::size_t z = 0; z < extent[2]; ++z) {
-    for (std::size_t y = 0; y < extent[1]; ++y) {
-      const std::uint64_t found = own.opened_in() == pass_ ? own.row(own.region(), y, z) : 0;
-      const std::uint64_t wrong =
-          found ^ (reference.run(origin[0], origin[1] + y, origin[2] + z) & low_bits(extent[0]));
-      if (wrong != 0) {
+  std::uint64_t voxels = 0;
+  for (std::size_t z = 0; z < extent[kZ]; ++z) {
+    for (std::size_t y = 0; y < extent[kY]; ++y) {
+      const std::uint64_t found = region_row(block, y, z);
+      const std::uint64_t expected =
+          reference.bits_from(left, top + y, front + z) & low_bits(extent[kX]);
+      if (found != expected) {
         throw WrongOutput("voxel {},{},{} differs from the serial flood fill",
-                          origin[0] + std::countr_zero(wrong), origin[1] + y, origin[2] + z);
+                          left + lowest_bit(found ^ expected), top + y, front + z);
       }
-      count += std::popcount(found);
+      voxels += std::popcount(found);
     }
   }
-  return count;
+  return voxels;
 }
 
 void Growth::read_row(std::size_t y, std::size_t z, std::size_t width, std::uint8_t* row) const {
   const std::size_t edge = method_.shape.edge;
   for (std::size_t first = 0; first < width; first += edge) {
-    const State own = state(blocks_.unit_at({first, y, z}));
-    const std::uint64_t bits =
-        own.opened_in() == pass_ ? own.row(own.region(), y % edge, z % edge) : 0;
+    const BlockState block = state(blocks_.unit_at({first, y, z}));
+    const std::uint64_t voxels = region_row(block, y % edge, z % edge);
     for (std::size_t x = first; x < std::min(first + edge, width); ++x)
-      row[x] = (bits >> (x - first)) & 1;
+      row[x] = (voxels >> (x - first)) & 1;
   }
 }
 

@@ -4,41 +4,48 @@
 #include <cstdint>
 #include <vector>
 
+#include "apps/srg/bits.hpp"
 #include "apps/srg/scan.hpp"
 
 namespace numagauge::srg {
 
-// A bit for each voxel.
+// A bit for each voxel. Each row ends with a clear word, so that `bits_from` may read past its end.
 class Mask {
  public:
   explicit Mask(const Triple& size)
-      : size_(size), row_words_(size[0] / 64 + 2), words_(row_words_ * size[1] * size[2]) {}
+      : height_(size[kY]),
+        row_words_(size[kX] / kWordBits + 2),
+        words_(row_words_ * size[kY] * size[kZ]) {}
 
   bool at(std::size_t x, std::size_t y, std::size_t z) const {
-    return ((words_[index(x, y, z)] >> (x % 64)) & 1) != 0;
+    return (words_[index(x, y, z)] & bit(x % kWordBits)) != 0;
   }
   void flip(std::size_t x, std::size_t y, std::size_t z) {
-    words_[index(x, y, z)] ^= std::uint64_t{1} << (x % 64);
+    words_[index(x, y, z)] ^= bit(x % kWordBits);
   }
-  void add(std::size_t x, std::size_t y, std::size_t z, std::uint64_t bits) {
-    words_[index(x, y, z)] |= bits;
+  // Sets the 64 voxels from `x` on, which must be a multiple of 64.
+  void set_word(std::size_t x, std::size_t y, std::size_t z, std::uint64_t bits) {
+    words_[index(x, y, z)] = bits;
   }
-  // 64 voxels from x on; those beyond the row are 0.
-  std::uint64_t run(std::size_t x, std::size_t y, std::size_t z) const {
-    const std::uint64_t* word = &words_[index(x, y, z)];
-    return word[0] >> (x % 64) | (word[1] << 1) << (63 - x % 64);
+  // The 64 voxels from any `x` on. Those beyond the row are 0.
+  std::uint64_t bits_from(std::size_t x, std::size_t y, std::size_t z) const {
+    const std::size_t word = index(x, y, z);
+    const std::size_t shift = x % kWordBits;
+    if (shift == 0) return words_[word];
+    return (words_[word] >> shift) | (words_[word + 1] << (kWordBits - shift));
   }
 
  private:
   std::size_t index(std::size_t x, std::size_t y, std::size_t z) const {
-    return (z * size_[1] + y) * row_words_ + x / 64;
+    return (z * height_ + y) * row_words_ + x / kWordBits;
   }
 
-  Triple size_;
+  std::size_t height_;
   std::size_t row_words_;
   std::vector<std::uint64_t> words_;
 };
 
+// The 6-connected region around the seed.
 Mask flood_fill(const Scan& scan, const Start& start, Criterion criterion);
 
 }  // namespace numagauge::srg
