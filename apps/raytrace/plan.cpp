@@ -14,7 +14,7 @@ constexpr double kSecondsPerPixel = 60e-9;
 Workload workload_of(const std::shared_ptr<ImageProblem>& problem, const Seating& seats) {
   const ImageShape& image = problem->shape();
   const double seconds = static_cast<double>(image.width * image.height) * kSecondsPerPixel;
-  return {.data = {Partition::even(image.height, seats), {{"image", image.row_bytes()}}},
+  return {.data = {Partition::even(tile_count(image), seats), {{"image", kTileBytes}}},
           .prepare = [=] { problem->prepare(); },
           .start = [=](const Stage& stage) { return start_passes(stage, *problem); },
           .serial_seconds = seconds,
