@@ -17,18 +17,31 @@ using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
 // libtiff before 4.5 has only process-wide handlers.
 std::string first_tiff_error;
+bool has_lost_palette = false;
 
-void keep_tiff_error(const char* /*module*/, const char* format, va_list arguments) {
+std::string tiff_message(const char* format, va_list arguments) {
   std::array<char, 256> text{};
   std::vsnprintf(text.data(), text.size(), format, arguments);
-  if (first_tiff_error.empty()) first_tiff_error = text.data();
+  return text.data();
+}
+
+void keep_tiff_error(const char* /*module*/, const char* format, va_list arguments) {
+  if (first_tiff_error.empty()) first_tiff_error = tiff_message(format, arguments);
+}
+
+// libtiff only warns of a palette that lies beyond the file's end, and then takes the image for
+// grey.
+void keep_lost_palette(const char* /*module*/, const char* format, va_list arguments) {
+  const std::string warning = tiff_message(format, arguments);
+  if (warning.starts_with("IO error during reading of \"ColorMap\"")) has_lost_palette = true;
 }
 
 // libtiff closes the descriptor that it is given, so it gets one of its own.
 Tiff open_tiff(std::FILE* file, const char* mode) {
   first_tiff_error.clear();
+  has_lost_palette = false;
   TIFFSetErrorHandler(keep_tiff_error);
-  TIFFSetWarningHandler(nullptr);
+  TIFFSetWarningHandler(keep_lost_palette);
   const int descriptor = dup(fileno(file));
   lseek(descriptor, 0, SEEK_SET);
   Tiff tiff(TIFFFdOpen(descriptor, "the file", mode), TIFFClose);
@@ -236,6 +249,7 @@ Image read_tiff(std::FILE* file, Bytes limit) {
   const Tiff owner = open_tiff(file, "rm");
   TIFF* tiff = owner.get();
   if (tiff == nullptr) refuse_tiff();
+  if (has_lost_palette) refuse_as_corrupt("TIFF", "its palette is cut off");
   check_sample_format(tiff);
   const std::size_t width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
   const std::size_t height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
