@@ -7,6 +7,10 @@
 
 namespace numagauge {
 
+using testing::AllOf;
+using testing::IsEmpty;
+using testing::Not;
+
 // Roughly normal, with this relative deviation.
 inline double noisy(double value, double deviation, Random& random) {
   double sum = -6;

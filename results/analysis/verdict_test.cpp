@@ -1,36 +1,16 @@
 #include "results/analysis/verdict.hpp"
 
 #include "results/analysis/csv.hpp"
-#include "results/analysis/readings.hpp"
 #include "results/analysis/verdicts.hpp"
-#include "results/records/codec.hpp"
 #include "results/testing.hpp"
 
 namespace numagauge {
 namespace {
 
-using testing::Not;
-
 std::vector<Measure> takes(double seconds, double local = 1) {
   return {metric::kTime.of(seconds), metric::kLocalFraction.of(local)};
 }
 Verdict verdict_of(const Run& run) { return judge(summarise(run)).each.at(0); }
-
-TEST(Statistics, AnIntervalNeedsSixSamplesAndCoversTheMedian) {
-  EXPECT_FALSE(estimate({1, 2, 3, 4, 5}).interval);
-  const Estimate nine = estimate({9, 8, 7, 6, 5, 4, 3, 2, 1});
-  EXPECT_EQ(std::tuple(nine.interval->low, nine.median, nine.interval->high), std::tuple(2, 5, 8));
-}
-
-// The expected values are SciPy's, from mannwhitneyu(method="exact").
-TEST(Statistics, PValuesAreExact) {
-  using Samples = std::vector<double>;
-  EXPECT_NEAR(differ(Samples{1, 2, 3, 4}, Samples{5, 6, 7, 8}, 1).p, 2.0 / 70, 1e-12);
-  EXPECT_NEAR(differ(Samples{19, 22, 16, 29, 24}, Samples{20, 11, 17, 12}, 1).p, 1.0 / 9, 1e-12);
-  EXPECT_EQ(differ(Samples{1, 2, 3}, Samples{50, 60, 70}, 1).evidence, Evidence::too_few);
-  EXPECT_EQ(differ(Samples(9, 100), Samples(9, 102), 1).evidence, Evidence::none);
-  EXPECT_EQ(differ(Samples(40, 100), Samples(40, 104), 1).evidence, Evidence::real);
-}
 
 TEST(Verdict, NamesAWinnerAmongEqualsAtMostOneTimeInTwenty) {
   Random random(1);
@@ -136,42 +116,6 @@ TEST_F(Contested, BreakEvenIsTheExtraStartOverTheGain) {
   EXPECT_THAT(verdict_of(run_).text,
               HasSubstr("next-touch pays off against serial-touch after 7 passes"));
   EXPECT_EQ(summarise(run_).benchmarks[0].cases.back().find(metric::kBreakEven), nullptr);
-}
-
-TEST_F(Contested, BothFilesGiveTheRunBack) {
-  fill(2);
-  EXPECT_EQ(results_json(parse_results_json(results_json(run_))), results_json(run_));
-  EXPECT_EQ(journal_header(parse_journal_header(journal_header(run_))), journal_header(run_));
-  EXPECT_EQ(parse_journal_line(journal_line(run_.repetitions[3])).metrics[0].value,
-            run_.repetitions[3].metrics[0].value);
-}
-
-std::string read_curve(Reading reading, const std::vector<double>& values) {
-  Random random(4);
-  Run run = made_up_run(1);
-  run.benchmarks.push_back({"probe", "", metric::kLatency, {{"size", AxisRole::scale}}, {{}}});
-  for (std::size_t step = 0; step < values.size(); ++step) {
-    CaseInfo& one = add_case(run, {{"size", std::to_string(1 << step)}},
-                             {metric::kLatency.of(values[step])}, random, 0);
-    one.cache_resident = step < 7;
-    one.facts.fits_cache = step < 3 ? "L1" : "L2";
-  }
-  const Summary summary = summarise(run);
-  return join(
-      read_chart(charts(summary.benchmarks[0], {}).at(0), reading, metric::kLatency).sentences);
-}
-
-TEST(Readings, FindWhatACurveShows) {
-  EXPECT_EQ(read_curve(Reading::levels, {1, 1, 1, 2.5, 4, 4, 4, 30, 80, 90}),
-            "levels found: L1 1.00 ns up to 4; L2 4.00 ns up to 64; memory 90.0 ns");
-  EXPECT_EQ(read_curve(Reading::levels, {1, 1, 1, 4, 4, 7, 8, 80, 90}),
-            "levels found: L1 1.00 ns up to 4; L2 4.00 ns up to 16; memory 90.0 ns");
-  EXPECT_THAT(read_curve(Reading::saturation, {10, 20, 39, 40, 40}),
-              HasSubstr("flattens at size=4"));
-  EXPECT_THAT(read_curve(Reading::saturation, {10, 20, 40}), HasSubstr("still rises"));
-  EXPECT_THAT(read_curve(Reading::within_tenth, {1, 1.05, 1.2, 1.08}), HasSubstr("under 10% is 2"));
-  EXPECT_THAT(read_curve(Reading::reach, {1, 3, 20, 80, 85}), HasSubstr("reaches to size=4"));
-  EXPECT_THAT(read_curve(Reading::best, {3, 2, 5}), HasSubstr("the best size is 2"));
 }
 
 }  // namespace

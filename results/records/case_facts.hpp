@@ -20,6 +20,8 @@ struct Distance {
   std::string text() const;
   // Reads what `text` wrote. Throws InputError for anything else.
   static Distance parse(std::string_view text);
+
+  bool operator==(const Distance&) const = default;
 };
 
 struct CaseFacts {
@@ -44,6 +46,8 @@ struct CaseFacts {
   std::string note;
   std::string part_of_machine;  // "8 of 64 clusters", where the run kept to some
   bool judged = true;           // false on the way up a scaling curve
+
+  bool operator==(const CaseFacts&) const = default;
 };
 
 }  // namespace numagauge
