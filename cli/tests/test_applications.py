@@ -72,7 +72,7 @@ def test_scaling():
     assert summary.value("efficiency", threads=4) == pytest.approx(
         summary.value("speedup", threads=4) / 4
     )
-    assert "flattens at" in summary.output or "still rises" in summary.output
+    assert "flattens at" in summary.output or "is highest at" in summary.output
     numagauge("report", summary.folder)
 
 

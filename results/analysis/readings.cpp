@@ -180,8 +180,25 @@ class SeriesReader {
                       show(best)));
       return;
     }
+    read_last_step();
+  }
+
+  // The curve's best is its last point. That is a rise only if it stands clear of the one before.
+  void read_last_step() {
     const CurvePoint& last = points_.back();
-    say(fmt::format("{} still rises at {} ({})", metric_.text(), where(last), show(last.value)));
+    const CurvePoint& previous = points_[points_.size() - 2];
+    const auto& last_interval = last.source->find(metric_)->estimate.interval;
+    const auto& previous_interval = previous.source->find(metric_)->estimate.interval;
+    const std::string place = fmt::format("{} ({})", where(last), show(last.value));
+    if (!last_interval || !previous_interval) {
+      say(fmt::format("{} is highest at {}, with too few repetitions to call that a rise",
+                      metric_.text(), place));
+    } else if (last_interval->low <= previous_interval->high) {
+      say(fmt::format("{} is highest at {}, but not measurably above {}: the intervals overlap",
+                      metric_.text(), place, where(previous)));
+    } else {
+      say(fmt::format("{} still rises at {}", metric_.text(), place));
+    }
   }
 
   void read_within_tenth() {
