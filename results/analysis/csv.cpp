@@ -1,6 +1,7 @@
 #include "results/analysis/csv.hpp"
 
 #include "results/analysis/grouping.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
@@ -53,7 +54,8 @@ std::string case_lines(const BenchmarkInfo& benchmark, const CaseSummary& result
   CsvCells identity{benchmark.name, result.name};
   for (const std::string& axis : axes) identity.push_back(result.find_axis(axis).value_or(""));
   const CsvCells standing{kFidelityNames(result.fidelity), result.cache_resident ? "true" : "false",
-                          kStatusNames(result.status), result.reason};
+                          kStatusNames(result.status), result.reason,
+                          warning_words(result.warnings, ";")};
   if (result.metrics.empty()) {
     const CsvCells no_figure{benchmark.metric.text(), "", "", "", "", "0"};
     return line_of_parts({identity, no_figure, standing});
@@ -76,10 +78,11 @@ std::string csv_number(double value) { return fmt::format("{:.12g}", value); }
 
 std::string summary_csv(const Summary& summary) {
   const CsvCells axes = axes_of_all_benchmarks(summary);
-  std::string text = line_of_parts({CsvCells{"benchmark", "case"},
-                                    axes,
-                                    {"metric", "unit", "median", "ci_low", "ci_high", "samples"},
-                                    {"fidelity", "cache_resident", "status", "reason"}});
+  std::string text =
+      line_of_parts({CsvCells{"benchmark", "case"},
+                     axes,
+                     {"metric", "unit", "median", "ci_low", "ci_high", "samples"},
+                     {"fidelity", "cache_resident", "status", "reason", "warnings"}});
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     for (const CaseSummary& result : benchmark.cases)
       text += case_lines(benchmark.info, result, axes);

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "results/analysis/field.hpp"
 #include "results/analysis/format.hpp"
-#include "results/analysis/ranking.hpp"
+#include "results/analysis/grouping.hpp"
 
 namespace numagauge {
 namespace {
@@ -127,12 +128,25 @@ class SeriesReader {
     for (const CurvePoint& point : points_) {
       if (point.source->find_axis(chart_.x_axis)) cases.push_back(point.source);
     }
-    const Ranking ranking(cases, chart_.x_axis, metric_);
-    if (ranking.measured().size() < 2) return;
-    if (ranking.too_few()) {
+    const Ranking all(cases, chart_.x_axis, metric_);
+    if (all.measured().size() < 2) return;
+    if (all.too_few()) {
       say(fmt::format("too few repetitions to name the best {}", chart_.x_axis));
       return;
     }
+    const Ranking fair = all.among(treated_alike(all).rivals);
+    if (fair.measured().size() >= 2) name_best(fair);
+    std::vector<std::string> left_out;
+    for (const CaseSummary* rival : all.measured()) {
+      if (!is_among(rival, fair.measured())) left_out.push_back(all.name(*rival));
+    }
+    if (!left_out.empty()) {
+      say(fmt::format("left out of the choice of {}, as treated differently from the best: {}",
+                      chart_.x_axis, join(left_out)));
+    }
+  }
+
+  void name_best(const Ranking& ranking) {
     const Cases tied = ranking.tied_for_best();
     if (tied.size() == ranking.measured().size()) {
       say(fmt::format("no {} is measurably better than another", chart_.x_axis));

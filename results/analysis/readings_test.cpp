@@ -12,10 +12,10 @@ std::string read_curve(Reading reading, const std::vector<double>& values, doubl
   run.context.repetitions = repetitions;
   run.benchmarks.push_back({"probe", "", metric::kLatency, {{"size", AxisRole::scale}}, {{}}});
   for (std::size_t step = 0; step < values.size(); ++step) {
-    CaseInfo& one = add_case(run, {{"size", std::to_string(1 << step)}},
-                             {metric::kLatency.of(values[step])}, random, deviation);
-    one.cache_resident = step < 7;
-    one.facts.fits_cache = step < 3 ? "L1" : "L2";
+    CaseInfo& info = add_case(run, {{"size", std::to_string(1 << step)}},
+                              {metric::kLatency.of(values[step])}, random, deviation);
+    info.cache_resident = step < 7;
+    info.facts.fits_cache = step < 3 ? "L1" : "L2";
   }
   const Summary summary = summarise(run);
   return join(
@@ -25,9 +25,9 @@ std::string read_curve(Reading reading, const std::vector<double>& values, doubl
 TEST(Readings, ACurveStillRisesOnlyIfItsIntervalsLieApart) {
   EXPECT_THAT(read_curve(Reading::saturation, {10, 20, 40}, 0.1), HasSubstr("still rises"));
   EXPECT_THAT(read_curve(Reading::saturation, {10, 36, 43}, 0.2),
-              testing::AllOf(HasSubstr("intervals overlap"), Not(HasSubstr("still rises"))));
+              AllOf(HasSubstr("intervals overlap"), Not(HasSubstr("still rises"))));
   EXPECT_THAT(read_curve(Reading::saturation, {10, 36, 40}, 0, 1),
-              testing::AllOf(HasSubstr("too few repetitions"), Not(HasSubstr("still rises"))));
+              AllOf(HasSubstr("too few repetitions"), Not(HasSubstr("still rises"))));
 }
 
 TEST(Readings, FindWhatACurveShows) {

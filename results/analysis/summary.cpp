@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "results/analysis/derived.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
@@ -35,7 +36,11 @@ CaseSummary summarise_case(const CaseInfo& info, const Repetitions& repetitions)
     result.reason =
         "the run stopped before this case; finish it with 'numagauge run --resume --out DIR'";
   }
-  if (result.status != Status::ok) result.metrics.clear();
+  result.warnings.merge(lasting_warnings(repetitions));
+  if (result.status != Status::ok) {
+    result.metrics.clear();
+    result.warnings.clear();
+  }
   return result;
 }
 
@@ -155,6 +160,9 @@ BenchmarkSummary summarise(const BenchmarkInfo& benchmark,
   add_derived_metrics(summary.cases);
   for (CaseSummary& result : summary.cases) {
     for (MetricSummary& figure : result.metrics) figure.estimate = estimate(figure.samples);
+    const MetricSummary* main = summary.main_figure(result);
+    if (main != nullptr && is_too_wide_to_read(main->estimate))
+      result.warnings.insert(Warning::noisy);
   }
   return summary;
 }

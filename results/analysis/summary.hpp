@@ -28,7 +28,8 @@ struct MetricSummary {
   std::optional<double> in_round(int round) const;
 };
 
-// A case that is not ok has no figures, not even from its good repetitions.
+// A case that is not ok has no figures, not even from its good repetitions, and so no warnings.
+// Those of any other are the plan's, its repetitions' and `noisy`.
 struct CaseSummary : CaseInfo {
   Status status = Status::ok;
   std::string reason;

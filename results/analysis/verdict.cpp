@@ -4,8 +4,10 @@
 #include <cmath>
 #include <ranges>
 
+#include "results/analysis/field.hpp"
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
@@ -24,19 +26,6 @@ bool any_cache_resident(const Cases& cases) {
   return std::ranges::any_of(cases, [](const CaseSummary* rival) { return rival->cache_resident; });
 }
 
-// Where pages cannot matter, cases with one schedule differ only by chance.
-Cases one_per_schedule(const Ranking& ranking) {
-  Cases chosen;
-  std::vector<std::string> schedules;
-  for (const CaseSummary* rival : ranking.cases()) {
-    if (!is_among(rival, ranking.measured()) || is_among(rival->facts.schedule, schedules))
-      continue;
-    chosen.push_back(rival);
-    schedules.push_back(rival->facts.schedule);
-  }
-  return chosen;
-}
-
 // Writes the verdict of one contest, sentence by sentence.
 class Judge {
  public:
@@ -53,7 +42,8 @@ class Judge {
   Verdict decide() {
     if (cache_resident_ && !has_one_node(context_.mapping))
       say("The working set is cache-resident, so there is no verdict on pages.");
-    if (by_schedule()) field_ = all_.among(one_per_schedule(all_));
+    if (all_.measured().size() >= 2) keep_to_rivals_treated_alike();
+    if (by_schedule()) keep_to_schedules();
 
     if (field_.measured().size() < 2) {
       say(nothing_to_compare());
@@ -62,10 +52,12 @@ class Judge {
     } else {
       recommend();
     }
+    for (const std::string& exclusion : exclusions_) say(exclusion);
     for (const CaseSummary* rival : all_.cases()) {
       if (is_faulty(rival->status))
         say(fmt::format("{} is left out ({}).", all_.name(*rival), kStatusNames(rival->status)));
     }
+    give_warnings();
     return verdict_;
   }
 
@@ -83,7 +75,74 @@ class Judge {
     return by_schedule() ? fmt::format("the {} schedule", rival.facts.schedule) : all_.name(rival);
   }
 
+  std::string names_of(const Cases& rivals) const {
+    std::vector<std::string> names;
+    for (const CaseSummary* rival : rivals) names.push_back(all_.name(*rival));
+    return join(names);
+  }
+
+  void keep_to_rivals_treated_alike() {
+    // With too few repetitions there is no verdict to protect.
+    if (all_.too_few()) return;
+    const FairField fair = treated_alike(all_);
+    field_ = all_.among(fair.rivals);
+    Cases left_out;
+    Warnings causes;
+    for (const CaseSummary* rival : all_.measured()) {
+      if (is_among(rival, fair.rivals)) continue;
+      left_out.push_back(rival);
+      causes.merge(handicaps(*fair.leader, *rival));
+      causes.merge(handicaps(*rival, *fair.leader));
+    }
+    if (left_out.empty()) return;
+    exclusions_.push_back(
+        fmt::format("Left out, as treated differently from {} ({}): {}. Run again to include {}.",
+                    all_.name(*fair.leader), warning_words(causes), names_of(left_out),
+                    left_out.size() == 1 ? "it" : "them"));
+  }
+
+  // On one node, cases with one schedule differ only by chance. On several, even a set that fits
+  // the caches may feel where its pages are, so schedules are compared only on like pages.
+  void keep_to_schedules() {
+    Cases rivals = field_.cases();
+    std::erase_if(rivals,
+                  [&](const CaseSummary* rival) { return !is_among(rival, all_.measured()); });
+    const Cases alike = has_one_node(context_.mapping) ? rivals : with_like_pages(rivals);
+    field_ = all_.among(one_per_schedule(alike));
+
+    std::vector<std::string> schedules;
+    std::vector<std::string> placements;
+    for (const CaseSummary* rival : one_per_schedule(rivals)) {
+      const std::string& schedule = rival->facts.schedule;
+      const bool in_field = std::ranges::any_of(
+          alike, [&](const CaseSummary* kept) { return kept->facts.schedule == schedule; });
+      if (in_field) continue;
+      schedules.push_back(schedule);
+      placements.push_back(alike.front()->facts.pages + '+' + schedule);
+    }
+    if (schedules.empty()) return;
+    exclusions_.push_back(fmt::format(
+        "Left out, as measured only on other pages than {}: the {} schedule{}; add --placement {} "
+        "for a fair comparison.",
+        all_.name(*alike.front()), join(schedules, " and "), schedules.size() == 1 ? "" : "s",
+        join(placements, ",")));
+  }
+
+  // "Warnings: partly-cached; noisy (one-bank, interleave)." One that all rivals have names none.
+  void give_warnings() {
+    const Cases& measured = all_.measured();
+    verdict_.warnings = warnings_of(measured);
+    std::vector<std::string> clauses;
+    for (const Warning warning : verdict_.warnings) {
+      const Cases warned = cases_with(warning, measured);
+      const std::string rivals = warned.size() == measured.size() ? "" : names_of(warned);
+      clauses.push_back(with_remark(kWarningNames(warning), rivals));
+    }
+    if (!clauses.empty()) say(fmt::format("Warnings: {}.", join(clauses, "; ")));
+  }
+
   std::string nothing_to_compare() const {
+    if (!exclusions_.empty()) return "No two rivals can be compared fairly.";
     const Cases& measured = all_.measured();
     if (measured.empty()) return "Nothing was measured.";
     if (measured.size() == 1) {
@@ -224,7 +283,8 @@ class Judge {
   bool cache_resident_;
   bool has_schedules_;
   bool pages_matter_;
-  Ranking field_;  // the rivals on which the verdict rests
+  Ranking field_;                        // the rivals on which the verdict rests
+  std::vector<std::string> exclusions_;  // sentences on why the others are not among them
   Verdict verdict_;
 };
 

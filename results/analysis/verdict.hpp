@@ -21,7 +21,8 @@ struct Verdict {
   std::string winner;       // empty unless it really beats a rival, and nothing beats it
   std::string recommended;  // the simplest of the best; empty if there is nothing to go by
   std::string text;
-  HowTo how;  // for the recommended placement
+  HowTo how;          // for the recommended placement
+  Warnings warnings;  // of all measured rivals; the text says whose they are
 };
 
 Verdict judge(const Contest& contest, const Context& context);

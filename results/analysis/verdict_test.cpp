@@ -74,9 +74,75 @@ TEST_F(Contested, GivesNoVerdictOnPagesOnOneNodeOrInCache) {
   EXPECT_THAT(judge(summarise(run_)).preamble, HasSubstr("page placement cannot matter"));
   EXPECT_THAT(verdict_of(run_).text, Not(HasSubstr("first-touch")));
   fill(4);
-  for (CaseInfo& one : run_.benchmarks[0].cases) one.cache_resident = true;
+  for (CaseInfo& info : run_.benchmarks[0].cases) info.cache_resident = true;
   EXPECT_THAT(verdict_of(run_).text,
-              testing::AllOf(HasSubstr("cache-resident"), Not(HasSubstr("first-touch"))));
+              AllOf(HasSubstr("cache-resident"), Not(HasSubstr("first-touch"))));
+}
+
+class InCache : public Contested {
+ protected:
+  InCache() {
+    run_ = made_up_run(4);
+    add_application(run_);
+  }
+  void add(const std::string& pages, const std::string& schedule, double seconds, double local) {
+    add_placement(run_, pages, schedule, takes(seconds, local), random_).cache_resident = true;
+  }
+};
+
+TEST_F(InCache, TheScheduleIsNotCreditedWithThePagesEffect) {
+  add("one-bank", "static", 2, 0.25);
+  add("first-touch", "static", 1, 1);
+  add("clustered", "clustered-stealing", 1, 0.95);
+  const Verdict verdict = verdict_of(run_);
+  EXPECT_EQ(verdict.winner, "");
+  EXPECT_THAT(verdict.text, HasSubstr("No schedule is measurably faster"));
+  EXPECT_EQ(verdict.recommended, "first-touch");
+}
+
+TEST_F(InCache, SchedulesOnUnlikePagesAreNotCompared) {
+  add("one-bank", "static", 2, 0.25);
+  add("clustered", "clustered-stealing", 1, 0.95);
+  EXPECT_EQ(verdict_of(run_).recommended, "");
+  EXPECT_THAT(verdict_of(run_).text, HasSubstr("add --placement clustered+static"));
+  add("clustered", "static", 1.5, 1);
+  EXPECT_THAT(verdict_of(run_).text,
+              testing::ContainsRegex("Use the clustered-stealing schedule: 1.[45].x"));
+}
+
+// The cases of Contested::fill are one-bank, first-touch and clustered.
+TEST_F(Contested, AWinOverAHandicappedRivalDoesNotCount) {
+  for (const Warning handicap : {Warning::disturbed, Warning::throttled, Warning::small_pages}) {
+    fill(4);
+    run_.benchmarks[0].cases[0].warnings = {handicap};
+    const Verdict verdict = verdict_of(run_);
+    EXPECT_EQ(verdict.winner, "");
+    const std::string& word = kWarningNames(handicap);
+    EXPECT_THAT(verdict.text,
+                HasSubstr("treated differently from first-touch (" + word + "): one-bank."));
+    EXPECT_THAT(verdict.text, testing::EndsWith("Warnings: " + word + " (one-bank)."));
+  }
+}
+
+TEST_F(Contested, AWinInSpiteOfAHandicapCountsButNotOnOtherPages) {
+  fill(4);
+  std::vector<CaseInfo>& cases = run_.benchmarks[0].cases;
+  cases[1].warnings = {Warning::disturbed};
+  cases[2].warnings = {Warning::disturbed};
+  EXPECT_EQ(verdict_of(run_).winner, "first-touch");
+  cases[1].warnings = {Warning::small_pages};
+  cases[2].warnings = {Warning::small_pages};
+  EXPECT_EQ(verdict_of(run_).winner, "");
+  cases[2].warnings.insert(Warning::throttled);
+  EXPECT_EQ(verdict_of(run_).recommended, "");
+  EXPECT_THAT(verdict_of(run_).text, testing::StartsWith("No two rivals can be compared fairly."));
+}
+
+TEST_F(Contested, AWarningThatAllRivalsShareIsSaidAndChangesNothing) {
+  fill(4);
+  for (CaseInfo& info : run_.benchmarks[0].cases) info.warnings = {Warning::small_pages};
+  EXPECT_EQ(verdict_of(run_).winner, "first-touch");
+  EXPECT_THAT(verdict_of(run_).text, testing::EndsWith("Warnings: small-pages."));
 }
 
 TEST_F(Contested, TooFewRepetitionsIsNotNoDifference) {
@@ -89,7 +155,7 @@ TEST_F(Contested, TooFewRepetitionsIsNotNoDifference) {
 
 TEST_F(Contested, AVerdictFromSomeClustersSaysSo) {
   fill(4);
-  for (CaseInfo& one : run_.benchmarks[0].cases) one.facts.part_of_machine = "4 of 64 clusters";
+  for (CaseInfo& info : run_.benchmarks[0].cases) info.facts.part_of_machine = "4 of 64 clusters";
   EXPECT_EQ(judge(summarise(run_)).preamble, "The applications ran on 4 of 64 clusters.");
 }
 
@@ -98,8 +164,9 @@ TEST_F(Contested, OneInvalidRepetitionVoidsTheCase) {
   run_.repetitions[12].status = Status::invalid;
   run_.repetitions[12].reason = "=moved, \"twice\"";
   EXPECT_EQ(verdict_of(run_).recommended, "clustered+clustered");
-  EXPECT_THAT(summary_csv(summarise(run_)),
-              HasSubstr("first-touch,time,,,,,0,exact,false,invalid,\"'=moved, \"\"twice\"\"\"\n"));
+  EXPECT_THAT(
+      summary_csv(summarise(run_)),
+      HasSubstr("first-touch,time,,,,,0,exact,false,invalid,\"'=moved, \"\"twice\"\"\",\n"));
 }
 
 TEST_F(Contested, BreakEvenIsTheExtraStartOverTheGain) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
 #include "results/analysis/readings.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
@@ -19,6 +21,19 @@ void add_readings(const BenchmarkSummary& benchmark, Verdicts& verdicts) {
         verdicts.each.push_back({.subject = subject, .text = sentence + '.'});
     }
   }
+}
+
+// A contest's verdict names its own rivals' warnings. This sentence covers all other cases.
+std::string other_warnings(const Summary& summary, const Cases& judged) {
+  std::vector<std::string> clauses;
+  for (const BenchmarkSummary& benchmark : summary.benchmarks) {
+    Cases others = benchmark.all_cases();
+    std::erase_if(others, [&](const CaseSummary* result) { return is_among(result, judged); });
+    const Warnings warnings = warnings_of(others);
+    if (!warnings.empty())
+      clauses.push_back(with_remark(benchmark.info.name, warning_words(warnings)));
+  }
+  return clauses.empty() ? "" : fmt::format("Warnings on {}.", join(clauses));
 }
 
 std::string preamble(const Summary& summary, const Cases& judged) {
@@ -49,7 +64,8 @@ std::string preamble(const Summary& summary, const Cases& judged) {
   } else if (mapping.fidelity == Fidelity::shared_banks) {
     sentences.emplace_back("Clusters share NUMA nodes (shared-banks).");
   }
-  return join(sentences, " ");
+  sentences.push_back(other_warnings(summary, judged));
+  return join_present(sentences, " ");
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ class SectionBlocks {
     add_family_charts();
     blocks_.list(readings_);
     add_tables();
+    blocks_.warnings(explain_warnings(cases_));
     add_counters(counters);
   }
 

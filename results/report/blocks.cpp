@@ -20,6 +20,10 @@ void Blocks::list(const std::vector<std::string>& items) {
   if (!items.empty()) blocks_.push_back({{"type", "list"}, {"lines", items}});
 }
 
+void Blocks::warnings(const std::vector<std::string>& lines) {
+  if (!lines.empty()) blocks_.push_back({{"type", "warnings"}, {"lines", lines}});
+}
+
 void Blocks::table(const Table& table, const std::string& fold) {
   if (table.rows.empty()) return;
   blocks_.push_back({{"type", "table"},

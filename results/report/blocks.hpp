@@ -18,6 +18,7 @@ class Blocks {
   void paragraph(const std::string& words);
   void small_print(const std::string& words);
   void list(const std::vector<std::string>& items);
+  void warnings(const std::vector<std::string>& lines);
   // With a `fold`, the table is closed under those words.
   void table(const Table& table, const std::string& fold = "");
   void verdict(const Verdicts& verdicts);

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "results/analysis/field.hpp"
 #include "results/analysis/grouping.hpp"
 #include "results/compare/findings.hpp"
+#include "results/records/record_json.hpp"
 #include "results/report/terminal.hpp"
 
 namespace numagauge {
@@ -32,6 +34,8 @@ Json rival_json(const Ranking& ranking, const CaseSummary& rival) {
   json["speedup"] = estimate_json(gain.ratio);
   json["p"] = gain.p;
   json["significant"] = gain.evidence == Evidence::real;
+  json["treated_alike"] = is_fair_pair(ranking, rival, *ranking.baseline());
+  json["warnings"] = warnings_json(rival.warnings);
   return json;
 }
 
@@ -50,7 +54,21 @@ Json contest_json(const std::string& benchmark, const Contest& contest, const Co
           {"too_few_repetitions", ranking.too_few()},
           {"verdict", verdict.text},
           {"how", verdict.how.text},
+          {"warnings", warnings_json(verdict.warnings)},
           {"ranking", rivals}};
+}
+
+Json warned_cases_json(const Summary& summary) {
+  Json cases = Json::array();
+  for (const BenchmarkSummary& benchmark : summary.benchmarks) {
+    for (const CaseSummary& result : benchmark.cases) {
+      if (result.warnings.empty()) continue;
+      cases.push_back({{"benchmark", benchmark.info.name},
+                       {"case", result.name},
+                       {"warnings", warnings_json(result.warnings)}});
+    }
+  }
+  return cases;
 }
 
 Json change_json(const Change& change) {
@@ -107,8 +125,10 @@ Comparison show_ranking(const Summary& summary) {
   text += verdict_text(verdicts);
   if (verdicts.each.empty())
     text += "This run has no application, so there are no placements to rank.\n";
-  const Json json{
-      {"run", summary.folder}, {"preamble", verdicts.preamble}, {"applications", applications}};
+  const Json json{{"run", summary.folder},
+                  {"preamble", verdicts.preamble},
+                  {"applications", applications},
+                  {"warnings", warned_cases_json(summary)}};
   return {text, printed(json)};
 }
 

@@ -6,9 +6,13 @@
 
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
+
+// More warned cases than this are counted and not named.
+constexpr std::size_t kMostCasesNamed = 4;
 
 bool is_of_one_socket(const std::string& counter) {
   return MetricName(metric::kMemoryBandwidthSocket).has_member(counter) ||
@@ -33,6 +37,16 @@ std::string which_cases(const Cases& some, const Cases& all) {
   for (const std::string& axis : varying_axes(some)) std::erase(axes, axis);
   const std::string count = some.size() > 1 ? count_of(some.size(), "case") : "";
   return join_present({count, describe_axes(*some.front(), axes)}, " with ");
+}
+
+std::string which_warned(const Cases& warned, const Cases& measured) {
+  if (warned.size() == measured.size()) return measured.size() > 1 ? "every case" : "";
+  if (warned.size() > kMostCasesNamed)
+    return fmt::format("{} of {} cases; summary.csv names them", warned.size(), measured.size());
+  const std::vector<std::string> axes = varying_axes(measured);
+  std::vector<std::string> names;
+  for (const CaseSummary* result : warned) names.push_back(describe_axes(*result, axes));
+  return join(names, "; ");
 }
 
 }  // namespace
@@ -67,6 +81,18 @@ std::string counter_legend(const CounterRecord& counters) {
   for (const auto& [remark, names] : by_remark)
     sentences.push_back(fmt::format("{}: {}.", join(names), remark));
   return join(sentences, " ");
+}
+
+std::vector<std::string> explain_warnings(const Cases& cases) {
+  Cases measured = cases;
+  std::erase_if(measured, [](const CaseSummary* result) { return result->status != Status::ok; });
+  std::vector<std::string> lines;
+  for (const Warning warning : warnings_of(measured)) {
+    const std::string which = which_warned(cases_with(warning, measured), measured);
+    lines.push_back(fmt::format("Warning: {}: {}.", with_remark(kWarningNames(warning), which),
+                                explain_warning(warning)));
+  }
+  return lines;
 }
 
 std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark) {

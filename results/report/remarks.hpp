@@ -12,6 +12,8 @@ namespace numagauge {
 std::string common_ground(const Cases& cases);
 // What each counter covers, and which failed their calibration.
 std::string counter_legend(const CounterRecord& counters);
+// One line for each warning among the cases, with whom it concerns, its meaning and its remedy.
+std::vector<std::string> explain_warnings(const Cases& cases);
 // One line for each distinct reason why cases have no figures.
 std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark);
 

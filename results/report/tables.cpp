@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "results/analysis/field.hpp"
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
 
@@ -100,30 +101,40 @@ class CaseColumns {
   Table table_;
 };
 
-std::string speed_up_text(const Difference& gain) {
-  return fmt::format("{:.2f}x", gain.ratio.median);
+// A measured rival beside the baseline.
+struct Gain {
+  Difference difference;
+  bool is_fair = true;
+};
+
+std::string speed_up_text(const Gain& gain) {
+  return fmt::format("{:.2f}x", gain.difference.ratio.median);
 }
 
-std::string gain_interval_text(const Difference& gain) { return format_ratio_interval(gain.ratio); }
-
-std::string p_text(const Difference& gain) {
-  return gain.p < kLeastPShown ? fmt::format("<{}", kLeastPShown) : fmt::format("{:.3f}", gain.p);
+std::string gain_interval_text(const Gain& gain) {
+  return format_ratio_interval(gain.difference.ratio);
 }
 
-std::string difference_text(const Difference& gain) {
-  if (gain.evidence == Evidence::too_few) return "too few repetitions";
-  if (gain.evidence == Evidence::none) return "none found";
-  return gain.ratio.median > 1 ? "better" : "worse";
+std::string p_text(const Gain& gain) {
+  const double p = gain.difference.p;
+  return p < kLeastPShown ? fmt::format("<{}", kLeastPShown) : fmt::format("{:.3f}", p);
+}
+
+std::string difference_text(const Gain& gain) {
+  if (gain.difference.evidence == Evidence::too_few) return "too few repetitions";
+  if (gain.difference.evidence == Evidence::none) return "none found";
+  if (!gain.is_fair) return "treated differently";
+  return gain.difference.ratio.median > 1 ? "better" : "worse";
 }
 
 // The cells of a column that sets each measured rival against the baseline.
-CaseColumns::CellText against_baseline(const Ranking& ranking,
-                                       std::string (*text_of)(const Difference&),
+CaseColumns::CellText against_baseline(const Ranking& ranking, std::string (*text_of)(const Gain&),
                                        const char* for_baseline = "") {
   return [&ranking, text_of, for_baseline](const CaseSummary& rival) -> std::string {
     if (ranking.measured().size() < 2 || !is_among(&rival, ranking.measured())) return "";
-    if (&rival == ranking.baseline()) return for_baseline;
-    return text_of(ranking.gain(rival, *ranking.baseline()));
+    const CaseSummary& baseline = *ranking.baseline();
+    if (&rival == &baseline) return for_baseline;
+    return text_of({ranking.gain(rival, baseline), is_fair_pair(ranking, rival, baseline)});
   };
 }
 

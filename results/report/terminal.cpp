@@ -147,6 +147,7 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
     text += pivot_text(chart, section, metric);
     text += remarks_text(read_chart(chart, section.reading, metric).sentences);
   }
+  text += remarks_text(explain_warnings(cases));
   return text + counters_text(cases, context.counters);
 }
 
