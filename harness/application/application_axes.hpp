@@ -5,7 +5,7 @@
 
 #include "harness/plan/axes.hpp"
 #include "placement/placement.hpp"
-#include "placement/work/queues/queues.hpp"
+#include "placement/work/queues/queue_setup.hpp"
 #include "placement/work/team.hpp"
 
 namespace numagauge {

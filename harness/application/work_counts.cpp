@@ -26,7 +26,7 @@ void WorkCounts::report(Trial& trial, double passes) const {
     trial.report(metric::kItemsCluster, part.cluster,
                  items_by_cluster_[part.cluster] / passes_added_);
   }
-  if (!stage_.scheduler.schedule().steals) return;
+  if (!stage_.scheduler.schedule().steals()) return;
   for (const Part& part : parts) {
     const std::uint64_t stolen =
         raids.stolen_from[part.cluster] - raids_before_.stolen_from[part.cluster];

@@ -40,11 +40,13 @@ struct Partition {
   std::vector<Units> slices;  // by thread
 };
 
+inline constexpr unsigned kAllArrays = ~0U;
+
 // One run of a work item.
 struct Visit {
   Units units;
   int cluster = 0;
-  unsigned arrays = ~0U;  // a bit for each array that it worked on
+  unsigned arrays = kAllArrays;  // a bit for each array that it worked on
 };
 
 // The clusters that have threads, still without units.

@@ -8,6 +8,7 @@
 
 namespace numagauge {
 
+class Dealer;
 class Queues;
 struct QueueSetup;
 
@@ -21,11 +22,15 @@ struct Schedule {
   std::string summary;  // the column "an item goes to" in docs/placement.md
   std::string advice;   // how to get it in one's own program, as a clause
 
-  std::unique_ptr<Queues> (*make_queues)(const QueueSetup&) = nullptr;
-  bool steals = false;
+  std::unique_ptr<Dealer> (*make_dealer)(const QueueSetup&) = nullptr;  // for known work
+  std::unique_ptr<Queues> (*make_queues)(const QueueSetup&) = nullptr;  // for discovered work
+  // Only for a schedule that steals: whether the items are so few that a thief would find none.
+  bool (*cannot_steal)(const QueueSetup&) = nullptr;
 
   bool is_usual = false;           // a parallel loop has it unless the program asks for another
   bool is_openmp_dynamic = false;  // on OpenMP, that runtime's dynamic loop and tasks stand in
+
+  bool steals() const { return cannot_steal != nullptr; }
 };
 
 using Schedules = Registry<Schedule>;

@@ -1,180 +1,176 @@
 #include "placement/work/scheduler.hpp"
 
-#include <omp.h>
-
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/stop.hpp"
 
 namespace numagauge {
 
-Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain,
-                     const Schedule& schedule, const QueueLimits& limits, std::uint64_t seed)
-    : team_(team), schedule_(schedule), members_(team.size()) {
-  std::map<int, int> threads_on;
-  for (const Seat& seat : team.seats()) ++threads_on[seat.cpu];
+Scheduler::Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
+                     const QueueLimits& limits, std::uint64_t seed)
+    : team_(team),
+      schedule_(std::move(schedule)),
+      setup_{.mapping = team.mapping(),
+             .seats = team.seats(),
+             .limits = limits,
+             .seed = seed,
+             .own_items = items_by_thread(partition, grain)},
+      members_(team.size()) {
+  std::map<int, int> threads_on_cpu;
+  for (const Seat& seat : team.seats()) ++threads_on_cpu[seat.cpu];
   for (int thread = 0; thread < team.size(); ++thread) {
-    members_[thread].worker = {thread, team.seats()[thread].cluster};
-    members_[thread].shares_cpu = threads_on[team.seats()[thread].cpu] > 1;
+    const Seat& seat = team.seats()[thread];
+    members_[thread].worker = {thread, seat.cluster};
+    members_[thread].shares_cpu = threads_on_cpu[seat.cpu] > 1;
     const Units slice = partition.slices[thread];
-    const std::size_t first = items_.size();
-    for (std::size_t unit = slice.begin; unit < slice.end; unit += grain)
-      items_.push_back({unit, std::min(unit + grain, slice.end)});
-    owners_.resize(items_.size(), thread);
-    items_of_thread_.push_back({first, items_.size()});
+    for (std::size_t unit = slice.begin; unit < slice.end; unit += grain) {
+      units_.push_back({unit, std::min(unit + grain, slice.end)});
+      owners_.push_back(thread);
+    }
   }
-  queues_ = schedule.make_queues({team.mapping(), team.seats(), items_.size(), limits, seed});
+  setup_.items = units_.size();
+  dealer_ = schedule_.make_dealer(setup_);
+  make_queues();
+}
+
+void Scheduler::make_queues() {
+  queues_ = schedule_.make_queues(setup_);
+  termination_ = std::make_unique<Termination>(team_.size());
+}
+
+bool Scheduler::leaves_it_to_openmp() const {
+  return schedule_.is_openmp_dynamic && team_.runtime() == Runtime::openmp;
+}
+
+Scheduler::Member& Scheduler::enter_job(int thread) {
+  Member& member = members_[thread];
+  if (member.log_pass != pass_) {
+    member.log.clear();
+    member.log_pass = pass_;
+  }
+  return member;
 }
 
 void Scheduler::run_item(Member& member, Item item, const Body& body) {
   check_stop();
   member.worker.found.clear();
-  member.worker.arrays = ~0U;
-  body(member.worker, items_[item]);
-  member.log.emplace_back(item, member.worker.arrays);
-}
-
-// No exception may leave an OpenMP loop or task, so it is kept and the other items are passed over.
-void Scheduler::run_guarded(Member& member, Item item, const Body& body) noexcept {
-  member.worker.found.clear();
-  if (done_.load(std::memory_order_relaxed)) return;
-  try {
-    run_item(member, item, body);
-  } catch (...) {
-    if (!done_.exchange(true)) error_ = std::current_exception();
-  }
-}
-
-void Scheduler::run_openmp(const Team::Job& job) {
-  done_ = false;
-  team_.run(job);
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-}
-
-void Scheduler::run_task(Item item, const Body* body) {
-  Member& member = members_[omp_get_thread_num()];
-  member.undeferred.push_back(item);
-  // A runtime with many tasks waiting runs a new one at once, inside its parent. The parent takes
-  // such items over, or a long chain of them would overflow the stack.
-  if (std::exchange(member.in_task, true)) return;
-  while (!member.undeferred.empty()) {
-    const Item next = member.undeferred.back();
-    member.undeferred.pop_back();
-    run_guarded(member, next, *body);
-    for (const Item child : member.worker.found) {
-#pragma omp task firstprivate(child, body)
-      run_task(child, body);
-    }
-  }
-  member.in_task = false;
-}
-
-// An item is counted as created before it is queued, and as finished after its children are
-// created. So if the finished, read first, match the created, read after, nothing is left.
-bool Scheduler::all_finished() const {
-  std::uint64_t finished = 0;
-  for (const Member& member : members_) finished += member.finished.load(std::memory_order_acquire);
-  std::uint64_t created = seeds_;
-  for (const Member& member : members_) created += member.created.load(std::memory_order_acquire);
-  return finished == created;
-}
-
-void Scheduler::run_queued(std::uint64_t seeds, const Team::Job& sow, const Body& body) {
-  const auto add = [](std::atomic<std::uint64_t>& counter, std::uint64_t amount) {
-    counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_release);
-  };
-  seeds_ += seeds;
-  done_ = false;
-  team_.run([&](int thread) {
-    Member& member = members_[thread];
-    sow(thread);
-    for (Backoff backoff; !done_.load(std::memory_order_relaxed) && !team_.failed();) {
-      if (const auto item = queues_->take(thread)) {
-        run_item(member, *item, body);
-        add(member.created, member.worker.found.size());
-        for (const Item child : member.worker.found) queues_->push(thread, child, owners_[child]);
-        add(member.finished, 1);
-        backoff.reset();
-        // Threads that share a CPU take turns. One time slice could otherwise do most of a pass,
-        // and the counts would show the kernel's scheduler instead of ours.
-        if (member.shares_cpu) sched_yield();
-      } else if (thread == 0 && all_finished()) {
-        done_.store(true, std::memory_order_relaxed);
-      } else {
-        backoff.wait();
-      }
-    }
-  });
+  member.worker.arrays = kAllArrays;
+  body(member.worker, units_[item]);
+  member.log.push_back({item, member.worker.arrays});
 }
 
 void Scheduler::for_each(const Body& body) {
-  const auto each_own_item = [&](int thread, const auto& action) {
-    for (std::size_t item = items_of_thread_[thread].begin; item < items_of_thread_[thread].end;
-         ++item)
-      action(static_cast<Item>(item));
-  };
-  if (schedule_.is_usual) {
-    team_.run([&](int thread) {
-      each_own_item(thread, [&](Item item) { run_item(members_[thread], item, body); });
-    });
-  } else if (is_openmp_dynamic()) {
-    run_openmp([&](int thread) {
-      const auto count = static_cast<Item>(items_.size());
-#pragma omp for schedule(dynamic) nowait
-      for (Item item = 0; item < count; ++item) run_guarded(members_[thread], item, body);
-    });
-  } else {
-    run_queued(
-        items_.size(),
-        [&](int thread) {
-          each_own_item(thread, [&](Item item) { queues_->push(thread, item, thread); });
-        },
-        body);
+  if (leaves_it_to_openmp()) {
+    run_openmp_loop(body);
+    return;
+  }
+  team_.run([this, &body](int thread) { run_dealt_items(thread, body); });
+}
+
+void Scheduler::run_dealt_items(int thread, const Body& body) {
+  Member& member = enter_job(thread);
+  dealer_->enter_pass(thread);
+  Backoff backoff;
+  while (!team_.failed()) {
+    const std::optional<Units> items = dealer_->next(thread);
+    if (!items) return;
+    if (items->size() == 0) {
+      backoff.wait();
+      continue;
+    }
+    for (std::size_t item = items->begin; item < items->end; ++item)
+      run_item(member, static_cast<Item>(item), body);
+    backoff.reset();
+    // Threads that share a CPU take turns. One time slice could otherwise do most of a pass, and
+    // the counts would show the kernel's scheduler instead of ours.
+    if (member.shares_cpu) sched_yield();
   }
 }
 
 void Scheduler::grow(Item seed, const Body& body) {
-  if (is_openmp_dynamic()) {
-    run_openmp([&](int /*thread*/) {
-#pragma omp single
-      run_task(seed, &body);
-    });
+  if (leaves_it_to_openmp()) {
+    run_openmp_tasks(seed, body);
     return;
   }
+  termination_->count_seed();
   queues_->push_seed(seed, owners_[seed]);
-  run_queued(1, [](int /*thread*/) {}, body);
+  try {
+    team_.run([this, &body](int thread) { run_queued_items(thread, body); });
+  } catch (...) {
+    // The old queues still hold items of this pass.
+    make_queues();
+    throw;
+  }
 }
 
-void Scheduler::begin_pass() {
-  for (Member& member : members_) member.log.clear();
+void Scheduler::run_queued_items(int thread, const Body& body) {
+  Member& member = enter_job(thread);
+  Backoff backoff;
+  while (!team_.failed()) {
+    const std::optional<Item> item = queues_->take(thread);
+    if (!item) {
+      if (termination_->is_over(thread)) return;
+      backoff.wait();
+      continue;
+    }
+    run_item(member, *item, body);
+    termination_->count_item(thread, member.worker.found.size());
+    for (const Item found : member.worker.found) queues_->push(thread, found, owners_[found]);
+    backoff.reset();
+    if (member.shares_cpu) sched_yield();
+  }
 }
 
 std::vector<Visit> Scheduler::visits() const {
   std::vector<Visit> visits;
   for (const Member& member : members_) {
-    for (const auto& [item, arrays] : member.log)
-      visits.push_back({items_[item], member.worker.cluster, arrays});
+    if (member.log_pass != pass_) continue;
+    for (const LogEntry& entry : member.log)
+      visits.push_back({units_[entry.item], member.worker.cluster, entry.arrays});
   }
   return visits;
 }
 
 std::vector<std::uint64_t> Scheduler::items_by_cluster() const {
   std::vector<std::uint64_t> counts(team_.mapping().clusters());
-  for (const Member& member : members_) counts[member.worker.cluster] += member.log.size();
+  for (const Member& member : members_) {
+    if (member.log_pass == pass_) counts[member.worker.cluster] += member.log.size();
+  }
   return counts;
 }
 
+Raids Scheduler::raids() const {
+  Raids raids = dealer_->raids();
+  raids.add(queues_->raids());
+  return raids;
+}
+
+std::size_t usual_grain(const Partition& partition) {
+  constexpr std::size_t kItemsPerThread = 32;
+  return std::max<std::size_t>(1, partition.units() / (kItemsPerThread * partition.slices.size()));
+}
+
+std::vector<Units> items_by_thread(const Partition& partition, std::size_t grain) {
+  std::vector<Units> items;
+  std::size_t first = 0;
+  for (const Units& slice : partition.slices) {
+    items.push_back({first, first + divide_up(slice.size(), grain)});
+    first = items.back().end;
+  }
+  return items;
+}
+
 double imbalance(const std::vector<std::uint64_t>& items_by_cluster, const Seating& seats) {
-  const auto all = static_cast<double>(
-      std::accumulate(items_by_cluster.begin(), items_by_cluster.end(), std::uint64_t{0}));
+  const double all_items = std::accumulate(items_by_cluster.begin(), items_by_cluster.end(), 0.0);
+  if (all_items == 0) return 0;
   double worst = 0;
   for (const Part& part : empty_parts(seats)) {
-    const double even =
-        all * static_cast<double>(part.threads.size()) / static_cast<double>(seats.size());
-    if (even > 0)
-      worst = std::max(worst,
-                       std::abs(static_cast<double>(items_by_cluster[part.cluster]) - even) / even);
+    const double fair_share =
+        all_items * static_cast<double>(part.threads.size()) / static_cast<double>(seats.size());
+    const auto items = static_cast<double>(items_by_cluster[part.cluster]);
+    worst = std::max(worst, std::abs(items - fair_share) / fair_share);
   }
   return worst;
 }

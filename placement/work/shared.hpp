@@ -40,14 +40,6 @@ class Shared {
     note_access(this, Access::write);
     return value_.fetch_xor(bits, order);
   }
-  T fetch_or(T bits, std::memory_order order) {
-    note_access(this, Access::write);
-    return value_.fetch_or(bits, order);
-  }
-  T fetch_and(T bits, std::memory_order order) {
-    note_access(this, Access::write);
-    return value_.fetch_and(bits, order);
-  }
   // On failure, `expected` becomes what was found.
   bool compare_exchange(T& expected, T desired, std::memory_order order) {
     note_access(this, Access::write);
@@ -65,24 +57,21 @@ class Shared {
   std::atomic<T> value_{};
 };
 
-// A spin lock on cache lines of its own, so that it disturbs nobody who polls the data beside it.
-class alignas(kLineGap) SharedLock {
+// A spin lock. An attempt on a held lock only reads it.
+class SharedLock {
  public:
   bool try_lock() {
-    note_access(this, Access::write);
-    return lock_.try_lock();
+    bool held = held_.load(std::memory_order_relaxed);
+    if (held) return false;
+    return held_.compare_exchange(held, true, std::memory_order_acquire);
   }
   void lock() {
-    note_access(this, Access::write);
-    lock_.lock();
+    wait_until([this] { return try_lock(); });
   }
-  void unlock() {
-    note_access(this, Access::write);
-    lock_.unlock();
-  }
+  void unlock() { held_.store(false, std::memory_order_release); }
 
  private:
-  SpinLock lock_;
+  Shared<bool> held_;
 };
 
 }  // namespace numagauge
