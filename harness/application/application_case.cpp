@@ -40,6 +40,18 @@ void describe_placement(const Placement& placement, CaseFacts& facts) {
   facts.pays_off_later = placement.policy->pays_off_later;
 }
 
+bool has_too_few_items_to_steal(const ApplicationCase& setup) {
+  const Schedule& schedule = setup.placement.schedule;
+  if (!schedule.steals()) return false;
+  const std::vector<Units> own_items =
+      items_by_thread(setup.workload->data.partition, setup.grain());
+  return schedule.cannot_steal({.mapping = setup.mapping,
+                                .seats = setup.seats,
+                                .items = own_items.back().end,
+                                .limits = setup.limits,
+                                .own_items = own_items});
+}
+
 }  // namespace
 
 Demand ApplicationCase::demand() const {
@@ -59,6 +71,7 @@ void describe_case(const ApplicationCase& setup, Case& planned) {
   for (const int node : setup.mapping.near_nodes()) planned.demand.try_emplace(node, 0);
 
   describe_placement(setup.placement, planned.facts);
+  if (has_too_few_items_to_steal(setup)) planned.warnings.insert(Warning::cannot_steal);
   if (const auto& mover = setup.placement.pages.mover) {
     planned.fresh_process = mover->needs_fresh_process;
     if (setup.mapping.machine().is_host) planned.skip_if(mover->refusal());

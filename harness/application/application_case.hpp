@@ -26,7 +26,7 @@ struct ApplicationCase {
 };
 
 // Fills in what the harness and the verdict need to know of the case before it runs: its memory,
-// its time, its placement's facts and whether this host can run it.
+// its time, its placement's facts, its warnings and whether this host can run it.
 void describe_case(const ApplicationCase& setup, Case& planned);
 
 }  // namespace numagauge

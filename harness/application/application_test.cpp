@@ -92,6 +92,22 @@ TEST_F(Planned, AGivenSizeThatDoesNotFitIsRefusedAndADefaultShrinks) {
   EXPECT_THAT(plan_.info.notes, ElementsAre(HasSubstr("the default size shrank")));
 }
 
+TEST_F(Planned, AStealingScheduleWarnsWhereItemsAreTooFew) {
+  const auto cannot_steal = [&](std::size_t items_per_thread, const std::string& flag,
+                                const std::string& value) {
+    least_grain_ = 64 * kMiB / kUnit / 16 / items_per_thread;
+    plan({{"placement", "clustered,clustered-stealing,clustered+flat-stealing"}, {flag, value}});
+    std::vector<bool> warned;
+    for (const Case& planned : plan_.cases)
+      warned.push_back(planned.warnings.contains(Warning::cannot_steal));
+    return warned;
+  };
+  EXPECT_THAT(cannot_steal(1, "threads", "16"), ElementsAre(false, true, true));
+  EXPECT_THAT(cannot_steal(4, "threads", "16"), ElementsAre(false, true, false));
+  EXPECT_THAT(cannot_steal(4, "protected-length", "0"), ElementsAre(false, false, false));
+  EXPECT_THAT(cannot_steal(16, "threads", "16"), ElementsAre(false, false, false));
+}
+
 TEST_F(Planned, KeepingTimeOnALargeMachineLosesNoSocket) {
   keeps_time_ = true;
   for (const auto& [shape, sockets, part] :
