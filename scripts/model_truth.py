@@ -59,7 +59,9 @@ class Model:
         rising = set(range(len(flows)))
         while rising:
             users = Counter(used for index in rising for used in flows[index].resources())
-            own_room = {index: self.unhindered_rate(flows[index]) - rates[index] for index in rising}
+            own_room = {
+                index: self.unhindered_rate(flows[index]) - rates[index] for index in rising
+            }
             shared_room = {used: spare[used] / count for used, count in users.items()}
             gain = min(*own_room.values(), *shared_room.values())
             for used, count in users.items():

@@ -4,36 +4,49 @@
 
 namespace numagauge {
 
+namespace {
+
+// A machine may report no caches at all, or only its small ones.
+constexpr Bytes kLeastMemorySized = 64 * kMiB;
+
+Size parse_shape(std::string_view text, const std::vector<std::string>& sides) {
+  constexpr std::int64_t kLongestSide = 2'000'000'000;
+  // No processor addresses more, and products of up to this cannot overflow.
+  constexpr double kMostElements = 0x1p48;
+  Size size;
+  double elements = 1;
+  for (const std::string& side : sides) {
+    size.shape.push_back(parse_integer(side, 1, kLongestSide));
+    elements *= static_cast<double>(size.shape.back());
+  }
+  if (elements > kMostElements)
+    throw InputError("{} is more than any memory holds; choose a smaller size", text);
+  return size;
+}
+
+std::string show_size(const Size& size) {
+  if (size.shape.empty()) return exact_size(size.bytes);
+  return fmt::format("{}", fmt::join(size.shape, "x"));
+}
+
+}  // namespace
+
 Axis<Size> size_axis(std::size_t dimensions, const std::string& help) {
   const auto parse = [dimensions](std::string_view text, const Mapping& /*mapping*/) -> Size {
-    constexpr std::int64_t kLongestSide = 2'000'000'000;
     const std::vector<std::string> sides = split(lower_case(text), 'x');
     if (sides.size() == 1) return {parse_size(text)};
-    if (sides.size() != dimensions) {
-      const std::string_view shape = dimensions == 2 ? "4096x4096" : "256x256x256";
-      throw InputError("'{}' is not a size here; give bytes, like 64MiB{}", text,
-                       dimensions < 2 ? "" : fmt::format(", or a shape, like {}", shape));
-    }
-    Size size;
-    double elements = 1;
-    for (const std::string& side : sides)
-      elements *=
-          static_cast<double>(size.shape.emplace_back(parse_integer(side, 1, kLongestSide)));
-    if (elements > 0x1p48)
-      throw InputError("{} is more than any memory holds; choose a smaller size", text);
-    return size;
+    if (sides.size() == dimensions) return parse_shape(text, sides);
+    const std::string_view shape = dimensions == 2 ? "4096x4096" : "256x256x256";
+    throw InputError("'{}' is not a size here; give bytes, like 64MiB{}", text,
+                     dimensions < 2 ? "" : fmt::format(", or a shape, like {}", shape));
   };
-  const auto show = [](const Size& size) {
-    return size.shape.empty() ? exact_size(size.bytes)
-                              : fmt::format("{}", fmt::join(size.shape, "x"));
-  };
-  return {{"size", help, Flag::Form::list, AxisRole::scale}, parse, show};
+  return {{axis_name::kSize, help, Flag::Form::list, AxisRole::scale}, parse, show_size};
 }
 
 Axis<int> threads_axis() {
-  Axis<int> axis =
-      integer_axis("threads", "number of threads (one for each core), or sweep: from one to all", 1,
-                   kMostThreads);
+  Axis<int> axis = integer_axis(axis_name::kThreads,
+                                "number of threads (one for each core), or sweep: from one to all",
+                                1, kMostThreads);
   axis.parse = [number = axis.parse](std::string_view text, const Mapping& mapping) {
     return text == "sweep" ? kSweep : number(text, mapping);
   };
@@ -50,8 +63,9 @@ std::vector<int> sweep_up_to(int most) {
 std::vector<int> thread_counts(Request& request, const std::vector<int>& defaults) {
   std::vector<int> counts;
   for (const int asked : request.values(kThreads, defaults)) {
-    for (const int count :
-         asked == kSweep ? sweep_up_to(request.mapping.layout().cores()) : std::vector{asked}) {
+    std::vector<int> meant{asked};
+    if (asked == kSweep) meant = sweep_up_to(request.mapping.layout().cores());
+    for (const int count : meant) {
       if (std::find(counts.begin(), counts.end(), count) == counts.end()) counts.push_back(count);
     }
   }
@@ -59,8 +73,9 @@ std::vector<int> thread_counts(Request& request, const std::vector<int>& default
 }
 
 Bytes memory_sized(const Machine& machine, const Seating& seats) {
-  return round_up(std::max(kMemorySizedFactor * machine.cache_reach(cpus_of(seats)), 64 * kMiB),
-                  2 * kMiB);
+  const Bytes uncached = kMemorySizedFactor * machine.cache_reach(cpus_of(seats));
+  // Whole huge pages of the usual size.
+  return round_up(std::max(uncached, kLeastMemorySized), 2 * kMiB);
 }
 
 bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats) {

@@ -30,7 +30,7 @@ inline const Axis<Binding> kBind =
     choice_axis("bind", "fewer threads than cores spread over the clusters, or fill them in turn",
                 kBindingNames);
 inline const Axis<PageKind> kPages =
-    choice_axis("pages", "page size (huge where the kernel allows it)", kPageKindNames);
+    choice_axis(axis_name::kPages, "page size (huge where the kernel allows it)", kPageKindNames);
 
 inline const Axis<ChannelMode> kChannel = choice_axis(
     "channel", "who copies: the caller, or a helper thread for each channel", kChannelModeNames);

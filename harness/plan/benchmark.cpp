@@ -1,5 +1,9 @@
 #include "harness/plan/benchmark.hpp"
 
+#include <algorithm>
+#include <set>
+#include <span>
+
 namespace numagauge {
 namespace {
 
@@ -8,36 +12,53 @@ std::vector<Benchmark>& registry() {
   return all;
 }
 
-bool knows(const Benchmark& benchmark, const std::string& flag) {
-  return std::any_of(benchmark.flags.begin(), benchmark.flags.end(),
-                     [&](const Flag* own) { return own->name == flag; });
+// Null if the benchmark has no such flag.
+const Flag* flag_of(const Benchmark& benchmark, const std::string& name) {
+  for (const Flag* flag : benchmark.flags) {
+    if (flag->name == name) return flag;
+  }
+  return nullptr;
 }
 
+bool knows(const Benchmark& benchmark, const std::string& flag) {
+  return flag_of(benchmark, flag) != nullptr;
+}
+
+// Several aliases of one flag add up to a list.
+void add_to_flags(const Strings& settings, Strings& flags) {
+  for (const auto& [flag, value] : settings) {
+    if (!flags[flag].empty()) flags[flag] += ',';
+    flags[flag] += value;
+  }
+}
+
+// The benchmarks that the names or the preset choose. An alias also adds to the flags.
 std::vector<const Benchmark*> choose(const std::vector<std::string>& names, const Preset& preset,
                                      Strings& flags) {
-  std::set<std::string> left(names.begin(), names.end());
+  const std::set<std::string> named(names.begin(), names.end());
   std::vector<const Benchmark*> chosen;
   std::vector<std::string> known;
   for (const Benchmark& benchmark : benchmarks()) {
-    bool wanted =
-        left.erase(benchmark.name) > 0 || (names.empty() && preset.includes(benchmark.name));
+    bool wanted = named.empty() ? preset.includes(benchmark.name) : named.contains(benchmark.name);
     known.push_back(benchmark.name);
     for (const auto& [alias, settings] : benchmark.aliases) {
       known.push_back(alias);
-      if (left.erase(alias) == 0) continue;
+      if (!named.contains(alias)) continue;
       wanted = true;
-      for (const auto& [flag, value] : settings)
-        flags[flag] += (flags[flag].empty() ? "" : ",") + value;
+      add_to_flags(settings, flags);
     }
     if (wanted) chosen.push_back(&benchmark);
   }
-  if (!left.empty()) throw InputError("{}", unknown_name("benchmark", *left.begin(), known));
+  for (const std::string& name : named) {
+    if (std::find(known.begin(), known.end(), name) == known.end())
+      throw InputError("{}", unknown_name("benchmark", name, known));
+  }
   return chosen;
 }
 
 void check_known(const std::string& flag, const std::vector<const Benchmark*>& chosen) {
   if (std::any_of(chosen.begin(), chosen.end(),
-                  [&](const Benchmark* one) { return knows(*one, flag); }))
+                  [&](const Benchmark* benchmark) { return knows(*benchmark, flag); }))
     return;
   std::vector<std::string> owners;
   for (const Benchmark& benchmark : benchmarks()) {
@@ -48,20 +69,34 @@ void check_known(const std::string& flag, const std::vector<const Benchmark*>& c
 }
 
 // A case that two sections ask for is measured once, for the first.
-void finish_plan(const Benchmark& benchmark, Plan& plan) {
+void drop_repeated_cases(Plan& plan) {
   std::set<std::string> names;
-  std::erase_if(plan.cases, [&](const Case& one) { return !names.insert(one.name).second; });
-  std::set<std::string> seen;
-  for (const Case& one : plan.cases) {
-    for (const auto& coordinate : one.axes) {
-      const std::string& axis = coordinate.first;
-      if (!seen.insert(axis).second) continue;
-      const auto flag = std::find_if(benchmark.flags.begin(), benchmark.flags.end(),
-                                     [&](const Flag* own) { return own->name == axis; });
-      plan.info.axes.push_back(
-          {axis, flag == benchmark.flags.end() ? AxisRole::category : (*flag)->role});
+  std::vector<Case> distinct;
+  for (Case& planned : plan.cases) {
+    const bool is_new = names.insert(planned.name).second;
+    if (is_new) distinct.push_back(std::move(planned));
+  }
+  plan.cases = std::move(distinct);
+}
+
+void list_axes(const Benchmark& benchmark, Plan& plan) {
+  std::set<std::string> listed;
+  for (const Case& planned : plan.cases) {
+    for (const auto& [axis, value] : planned.axes) {
+      const bool is_new = listed.insert(axis).second;
+      if (!is_new) continue;
+      const Flag* flag = flag_of(benchmark, axis);
+      plan.info.axes.push_back({axis, flag == nullptr ? AxisRole::category : flag->role});
     }
   }
+}
+
+std::set<std::string> flag_names(std::span<const Benchmark* const> some) {
+  std::set<std::string> names;
+  for (const Benchmark* benchmark : some) {
+    for (const Flag* flag : benchmark->flags) names.insert(flag->name);
+  }
+  return names;
 }
 
 }  // namespace
@@ -90,17 +125,18 @@ void Case::set_working_set(Bytes size, const Seating& seats) {
 Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats,
                 Bytes working_set) {
   if (info.sections.empty()) section({});
-  Case& one = cases.emplace_back();
-  one.mapping = &mapping;
-  one.name = point.name();
-  one.axes = point.coordinates();
-  one.batch = one.section = info.sections.back().title;
-  one.fidelity = mapping.fidelity(seats);
-  one.set_working_set(working_set, seats);
+  Case& planned = cases.emplace_back();
+  planned.mapping = &mapping;
+  planned.name = point.name();
+  planned.axes = point.coordinates();
+  planned.section = info.sections.back().title;
+  planned.batch = planned.section;
+  planned.fidelity = mapping.fidelity(seats);
+  planned.set_working_set(working_set, seats);
   if (point.has(kPages) && point[kPages] == PageKind::huge && mapping.machine().is_host)
-    one.skip_if(huge_page_refusal());
-  if (!sole_node() && mapping.machine().is_host) one.skip_if(placement_refusal());
-  return one;
+    planned.skip_if(huge_page_refusal());
+  if (!sole_node() && mapping.machine().is_host) planned.skip_if(placement_refusal());
+  return planned;
 }
 
 void Plan::note(const std::string& text) {
@@ -115,18 +151,15 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
   Request request(mapping, room, preset, flags);
   request.keeps_time = preset.brief && names.empty();
   std::vector<Plan> plans;
-  for (auto at = chosen.begin(); at != chosen.end(); ++at) {
-    const Benchmark& benchmark = **at;
-    std::set<std::string> later;
-    for (auto next = at + 1; next != chosen.end(); ++next) {
-      for (const Flag* flag : (*next)->flags) later.insert(flag->name);
-    }
-    request.begin_benchmark(benchmark.name, std::move(later));
-    Plan& plan =
-        plans.emplace_back(Plan{{benchmark.name, benchmark.summary, benchmark.metric}, {}});
+  for (std::size_t index = 0; index < chosen.size(); ++index) {
+    const Benchmark& benchmark = *chosen[index];
+    request.begin_benchmark(benchmark.name, flag_names(std::span(chosen).subspan(index + 1)));
+    Plan plan{{benchmark.name, benchmark.summary, benchmark.metric}, {}};
     if (!request.choices().note.empty()) plan.note(request.choices().note);
     benchmark.plan(request, plan);
-    finish_plan(benchmark, plan);
+    drop_repeated_cases(plan);
+    list_axes(benchmark, plan);
+    plans.push_back(std::move(plan));
   }
   request.check_all_used();
   return plans;
@@ -134,7 +167,7 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
 
 BenchmarkInfo record_of(const Plan& plan) {
   BenchmarkInfo info = plan.info;
-  for (const CaseInfo& one : plan.cases) info.cases.push_back(one);
+  for (const CaseInfo& planned : plan.cases) info.cases.push_back(planned);
   return info;
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <set>
+#include <map>
 
 #include "base/checksum.hpp"
 #include "base/files.hpp"
@@ -16,30 +16,37 @@ namespace numagauge {
 namespace {
 
 #ifdef NUMAGAUGE_LIKWID_MARKERS
-// likwid keeps a region's counts by CPU, so one thread on each CPU speaks for it.
+// Returns the process that may mark regions, or 0 where the run is not under likwid-perfctr.
+pid_t start_likwid() {
+  if (!environment("LIKWID_FILEPATH")) return 0;
+  likwid_markerInit();
+  // Left to likwid, this second of calibration would fall into the first region.
+  timer_init();
+  std::atexit(likwid_markerClose);
+  return getpid();
+}
+
+// likwid keeps a region's counts by CPU, so the first thread on each CPU speaks for it.
+void call_on_each_cpu(Team& team, int (*call)(const char*), const std::string& region) {
+  std::map<int, int> first_thread;
+  for (int thread = 0; thread < team.size(); ++thread)
+    first_thread.try_emplace(team.seats()[thread].cpu, thread);
+  team.run([&](int thread) {
+    if (first_thread.at(team.seats()[thread].cpu) == thread) call(region.c_str());
+  });
+}
+
 void mark(Team& team, const std::string& name, bool start) {
-  static const pid_t owner = [] {
-    if (!environment("LIKWID_FILEPATH")) return pid_t{0};
-    likwid_markerInit();
-    // Left to likwid, this second of calibration would fall into the first region.
-    timer_init();
-    std::atexit(likwid_markerClose);
-    return getpid();
-  }();
+  static const pid_t owner = start_likwid();
   if (owner != getpid()) return;
   const std::string region = marker_name(name);
-  std::set<int> cpus;
-  std::vector<bool> speaks;
-  for (const Seat& seat : team.seats()) speaks.push_back(cpus.insert(seat.cpu).second);
-  // A thread's first use of a region is slow, and the others' regions would count the wait.
-  if (start)
-    team.run([&](int thread) {
-      if (speaks[thread]) likwid_markerRegisterRegion(region.c_str());
-    });
-  team.run([&](int thread) {
-    if (speaks[thread])
-      (start ? likwid_markerStartRegion : likwid_markerStopRegion)(region.c_str());
-  });
+  if (start) {
+    // A thread's first use of a region is slow, and the others' regions would count the wait.
+    call_on_each_cpu(team, likwid_markerRegisterRegion, region);
+    call_on_each_cpu(team, likwid_markerStartRegion, region);
+  } else {
+    call_on_each_cpu(team, likwid_markerStopRegion, region);
+  }
 }
 #else
 void mark(Team& /*team*/, const std::string& /*name*/, bool /*start*/) {}

@@ -4,6 +4,10 @@ namespace numagauge::microbench {
 namespace {
 
 constexpr Bytes kUnit = 4 * kKiB;
+// A shorter item would end before the prefetcher has got going.
+constexpr std::size_t kLeastUnitsPerItem = 16;
+// For estimates.
+constexpr double kOneCoreBytesPerSecond = 15e9;
 constexpr std::uint64_t kStamp = 0x0123456789abcdef;
 
 class StreamPasses : public Passes {
@@ -39,20 +43,21 @@ class StreamPasses : public Passes {
 Workload stream_workload(Operation operation, Bytes size, const Seating& seats) {
   DataSpec data{Partition::even(divide_up(size, arrays_of(operation) * kUnit), seats), {}};
   for (std::size_t array = 0; array < arrays_of(operation); ++array) {
-    ArraySpec& spec = data.arrays.emplace_back(
-        ArraySpec{fmt::format("array {}", "abc"[array]), kUnit, is_source(operation, array)});
-    if (spec.read_only)
+    ArraySpec spec{fmt::format("array {}", "abc"[array]), kUnit, is_source(operation, array)};
+    if (spec.read_only) {
       spec.fill = [operation](std::size_t unit, std::byte* at) {
         fill_stream(operation, {at, kUnit}, unit * kUnit);
       };
+    }
+    data.arrays.push_back(spec);
   }
   return {
       .data = data,
-      .least_grain = 16,
+      .least_grain = kLeastUnitsPerItem,
       .start = [operation](
                    const Stage& stage) { return std::make_unique<StreamPasses>(stage, operation); },
       .bytes_per_pass = data.bytes(),
-      .serial_seconds = static_cast<double>(size) / 15e9};
+      .serial_seconds = static_cast<double>(size) / kOneCoreBytesPerSecond};
 }
 
 }  // namespace numagauge::microbench

@@ -26,9 +26,11 @@ struct RunQueues::Core {
 
   // The paper's four steps: detach, update the timing, compute the priority, insert.
   void make_ready() {
-    Task* woken = std::exchange(waiting, waiting->next);
+    Task* woken = waiting;
+    waiting = woken->next;
     ++woken->wakeups;
-    woken->priority = (woken->priority + ++ticks - woken->slept_at) / 2;
+    ++ticks;
+    woken->priority = (woken->priority + ticks - woken->slept_at) / 2;
     woken->next = ready.load(std::memory_order_relaxed);
     ready.store(woken, std::memory_order_release);
   }
@@ -51,7 +53,8 @@ void RunQueues::enlist(int thread) {
   std::unique_lock guard(own.lock, std::defer_lock);
   if (design_ == SyncDesign::locked) guard.lock();
   own.task.slept_at = own.ticks;
-  own.task.next = std::exchange(own.waiting, &own.task);
+  own.task.next = own.waiting;
+  own.waiting = &own.task;
 }
 
 void RunQueues::sleep(int thread) {
@@ -88,7 +91,8 @@ class WakingBarrier : public Barrier {
 
   void wait(int thread) override {
     queues_.enlist(thread);
-    if (arrived_.fetch_add(1, std::memory_order_acq_rel) == size_ - 1) {
+    const bool last_to_arrive = arrived_.fetch_add(1, std::memory_order_acq_rel) == size_ - 1;
+    if (last_to_arrive) {
       arrived_.store(0, std::memory_order_relaxed);
       for (int step = 1; step <= size_; ++step) queues_.wake((thread + step) % size_);
     }
@@ -128,7 +132,8 @@ class TreeBarrier : public Barrier {
 
   void meet(Meeting& meeting, std::size_t members, const auto& when_complete) const {
     const std::uint64_t round = meeting.round.load(std::memory_order_relaxed);
-    if (meeting.arrived.fetch_add(1, std::memory_order_acq_rel) + 1 < members) {
+    const std::size_t arrived = meeting.arrived.fetch_add(1, std::memory_order_acq_rel) + 1;
+    if (arrived < members) {
       wait_until(
           [&] { return meeting.round.load(std::memory_order_acquire) != round || team_.failed(); });
       return;
