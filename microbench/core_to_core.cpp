@@ -3,6 +3,7 @@
 // Why this is sound: two pinned cores answer each other through one line, so each transfer waits
 // for the last, and half of a round trip is one transfer. A line's home in the coherence directory
 // depends on its address, so many lines take turns.
+#include <algorithm>
 #include <set>
 
 #include "base/random.hpp"
@@ -83,12 +84,19 @@ std::vector<int> distinct_cpus(const Seating& seats) {
   return {distinct.begin(), distinct.end()};
 }
 
+// Ids may alternate between sockets, so every second id could lose a whole socket. In the machine's
+// own order neighbours stand together, and each socket keeps its share.
 std::vector<int> thinned(const std::vector<int>& cpus, Probe& probe) {
   const std::size_t step = divide_up(cpus.size(), kMostCores);
   if (step == 1) return cpus;
   probe.plan.note(fmt::format("the matrix has one core in {}; --from and --to name others", step));
+  std::vector<int> in_machine_order = probe.machine.cpu_ids();
+  std::erase_if(in_machine_order,
+                [&](int cpu) { return !std::binary_search(cpus.begin(), cpus.end(), cpu); });
   std::vector<int> kept;
-  for (std::size_t index = 0; index < cpus.size(); index += step) kept.push_back(cpus[index]);
+  for (std::size_t index = 0; index < in_machine_order.size(); index += step)
+    kept.push_back(in_machine_order[index]);
+  std::sort(kept.begin(), kept.end());
   return kept;
 }
 

@@ -164,6 +164,23 @@ def test_2048_cpus_on_64_nodes():
     assert "more than 200000 cases" in refusal(*plan, "core-to-core", "--from", cpus, "--to", cpus)
 
 
+@pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="needs the package hwloc-nox")
+def test_a_thinned_matrix_keeps_both_sockets_when_ids_alternate():
+    execute(
+        "lstopo-no-graphics",
+        "--input",
+        "pack:2 [numa(memory=64GB)] core:160 pu:1(indexes=pack:core)",
+        "alternating.xml",
+    )
+    topo = json.loads(numagauge("topo", "--json", "--machine", "alternating.xml").stdout)
+    assert topo["clusters"][0]["cpus"][:3] == [0, 2, 4]
+    plan = numagauge(
+        "run", "core-to-core", "--preset", "full", "--dry-run", "--machine", "alternating.xml"
+    ).stdout
+    kept = {int(cpu) for cpu in re.findall(r"(?:from|to)=(\d+)", plan)}
+    assert [len(kept & set(cluster["cpus"])) for cluster in topo["clusters"]] == [80, 80]
+
+
 def test_256_threads_on_a_few_cpus_finish():
     line = "bandwidth congestion channels wakeup blur srg --layout tsar --size 1MiB --threads 256"
     few = "--cluster 0 --bank 0 --operation copy --pattern opposite --access iterative --input B"
