@@ -54,6 +54,7 @@ Flow measure(Trial& trial, const Seating& seats, const TrafficSpec& spec, double
       .verify = [&](Team& team) { traffic.finish(team); },
   });
   trial.report(metric::kBandwidth, flow.gigabytes_per_second());
+  trial.report(kBytesMoved, traffic.bytes_moved());
   return flow;
 }
 

@@ -112,6 +112,7 @@ void measure(Trial& trial, const Setup& setup) {
       .verify = [&](Team& team) { traffic.finish(team); },
   });
   trial.report(metric::kBandwidth, flow.gigabytes_per_second());
+  trial.report(kBytesMoved, traffic.bytes_moved());
   const std::vector<int> nodes = traffic.page_nodes();
   trial.report(metric::kNodesUsed,
                static_cast<double>(std::set(nodes.begin(), nodes.end()).size()));

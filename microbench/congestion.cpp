@@ -107,6 +107,7 @@ void measure(Trial& trial, const Setup& setup) {
   trial.report(metric::kBandwidth, together.gigabytes_per_second());
   trial.report(metric::kUncongestedBandwidth, sum_alone);
   trial.report(metric::kSlowdown, sum_alone / together.gigabytes_per_second());
+  trial.report(kBytesMoved, traffic.bytes_moved());
   const std::vector<int> nodes = traffic.page_nodes();
   for (const Part& part : clusters)
     trial.report(metric::kPageNodeCluster, part.cluster, nodes[part.threads.begin]);

@@ -31,6 +31,7 @@ void measure(Trial& trial, const Seating& core, const BufferSpec& buffer, double
   });
   trial.report(metric::kLatency, latency.mean_ns);
   trial.report(metric::kLatencyP99, latency.p99_ns);
+  trial.report(kBytesMoved, chase.bytes_moved());
 }
 
 std::vector<int> chosen_cores(Probe& probe, const Seating& cores) {

@@ -53,6 +53,7 @@ void measure(Trial& trial, const Setup& setup) {
   // The chase moves a line with each load too, and bytes a nanosecond are gigabytes a second.
   const double chase_rate = static_cast<double>(trial.machine().line_size) / latency.mean_ns;
   trial.report(metric::kBandwidth, flow.gigabytes_per_second() + chase_rate);
+  trial.report(kBytesMoved, traffic.bytes_moved() + chase.bytes_moved());
 }
 
 // A stream on the chase's own CPU would show as latency.

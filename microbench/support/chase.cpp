@@ -38,7 +38,8 @@ Chase::Chase(Trial& trial, const BufferSpec& spec, Bytes stride)
     : machine_(trial.machine()),
       buffer_(linked_buffer(trial, spec, stride)),
       chain_(buffer_.bytes(), machine_.line_size, stride),
-      offset_(chain_.offset_after(buffer_.position)) {}
+      offset_(chain_.offset_after(buffer_.position)),
+      loads_before_(buffer_.position) {}
 
 void Chase::walk(std::uint64_t loads) {
   offset_ = chain_.walk(offset_, loads);
@@ -106,6 +107,10 @@ double Chase::sample_mixed_ns(Chase& other, int own_percent, double seconds) {
   buffer_.position += turns * own_percent;
   other.buffer_.position += turns * other_percent;
   return elapsed * 1e9 / static_cast<double>(turns * kLoadsPerTurn);
+}
+
+double Chase::bytes_moved() const {
+  return static_cast<double>((buffer_.position - loads_before_) * machine_.line_size);
 }
 
 void Chase::verify() const {

@@ -26,6 +26,8 @@ class Chase {
   Latency sample(double seconds);
   // Takes turns with another chase, `own_percent` loads of each hundred, as one dependent chain.
   double sample_mixed_ns(Chase& other, int own_percent, double seconds);
+  // A line for each load since this object was made.
+  double bytes_moved() const;
   // Throws Invalid unless the walk is where its number of loads should have led it.
   void verify() const;
 
@@ -37,6 +39,7 @@ class Chase {
   ProbeBuffer& buffer_;  // its position is the number of loads so far
   Chain chain_;
   Bytes offset_;
+  std::uint64_t loads_before_;
 };
 
 // A guess at what Chase::warm_up takes on this core, for estimates.

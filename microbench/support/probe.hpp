@@ -26,6 +26,10 @@ inline const Axis<Bytes> kTransfer = bytes_axis(
 inline const Axis<Operation> kOperation =
     choice_axis(axis_name::kOperation, "the traffic", kOperationNames);
 
+// On the model machine, which counts its misses, this shows that a probe counts its bytes rightly.
+inline constexpr Metric kBytesMoved{"bytes_moved", "B", Better::neither,
+                                    "all that the probe read and wrote, also around its window"};
+
 // A quarter of the 16-SRP's scratchpad, and the transfer that the thesis measures with.
 inline constexpr Bytes kUsualTransfer = 16 * kKiB;
 inline constexpr std::string_view kNeedsSecondNode =

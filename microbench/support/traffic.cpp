@@ -187,7 +187,9 @@ void Traffic::leave_behind(Team& team, const std::vector<Slice>& used) {
   }
   std::map<ProbeBuffer*, Bytes> farthest;
   for (const Slice& slice : used) {
-    if (slice) farthest[slice.buffer()] = std::max(farthest[slice.buffer()], slice.covered());
+    if (!slice) continue;
+    farthest[slice.buffer()] = std::max(farthest[slice.buffer()], slice.covered());
+    covered_ += slice.covered();
   }
   for (const auto& [buffer, covered] : farthest) buffer->position += covered;
   for (Slice& own : slices_) {

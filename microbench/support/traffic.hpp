@@ -46,6 +46,8 @@ class Traffic {
   // wrote is wrong.
   void finish(Team& team);
 
+  // Of all slices that have been left behind or finished, counted as a bandwidth counts them.
+  double bytes_moved() const { return static_cast<double>(covered_ * arrays_of(spec_.operation)); }
   // The node that holds most of each thread's buffer, by the kernel's word; kNowhere for none.
   std::vector<int> page_nodes() const;
 
@@ -57,6 +59,7 @@ class Traffic {
   std::map<NodeWeights, ProbeBuffer*> buffers_;
   std::vector<Slice> slices_;
   std::vector<Run> spoiled_;
+  Bytes covered_ = 0;
 };
 
 // Each seat's thread on one node, chosen by its cluster.
