@@ -21,6 +21,7 @@ struct Case : CaseInfo {
   Demand demand;
   double seconds = 0.05;  // a guess at one repetition
   double prepare_seconds = 0;
+  double fill_seconds = 0;  // a guess at filling the fixtures that no earlier case needs
   // The cases of a batch take turns in rounds, and share what a Trial keeps.
   std::string batch;
   bool fresh_process = false;

@@ -1,5 +1,6 @@
 #include "harness/run/rounds.hpp"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -11,93 +12,166 @@
 namespace numagauge {
 namespace {
 
-struct Turn {
-  const Case* one = nullptr;
-  int round = 0;
-  bool counted = false;
+// Each stint fills the probes' buffers anew, and needs a few rounds for a median of its own.
+constexpr int kMostStints = 3;
+constexpr int kLeastRoundsPerStint = 3;
+// For estimates: a repetition for hardware counters has a longer window.
+constexpr double kCountedExtraSeconds = 0.5;
 
-  double seconds() const {
-    if (!one->skip.empty()) return 0;
-    return counted ? one->seconds + 0.5 : one->seconds + (round == 0 ? one->prepare_seconds : 0);
-  }
+int count_stints(int repetitions) {
+  return std::clamp(repetitions / kLeastRoundsPerStint, 1, kMostStints);
+}
+
+// One repetition that is still to be run.
+struct Turn {
+  const Case* planned = nullptr;
+  int round = 0;
+  int stint = 0;
+  bool counted = false;
+  double seconds = 0;  // estimated
 };
 
+// What the journal has of one benchmark.
+class Journalled {
+ public:
+  Journalled(const Run& run, const std::string& benchmark) {
+    for (const Repetition& repetition : run.repetitions) {
+      if (repetition.benchmark != benchmark) continue;
+      done_.emplace(repetition.name, repetition.round, repetition.counted);
+      if (repetition.status != Status::ok) ended_.insert(repetition.name);
+    }
+  }
+
+  // A case ends with its first repetition that is not ok.
+  bool lacks(const Turn& turn) const {
+    const std::string& name = turn.planned->name;
+    return !ended_.contains(name) && !done_.contains({name, turn.round, turn.counted});
+  }
+
+ private:
+  std::set<std::tuple<std::string, int, bool>> done_;
+  std::set<std::string> ended_;
+};
+
+// In the order of their first cases.
 std::vector<std::vector<const Case*>> batches_of(const Plan& plan) {
   std::vector<std::vector<const Case*>> batches;
-  std::map<std::string, std::size_t> index;
-  for (const Case& one : plan.cases) {
-    const auto [at, fresh] = index.emplace(one.batch, batches.size());
-    (fresh ? batches.emplace_back() : batches[at->second]).push_back(&one);
+  std::map<std::string, std::size_t> index_of;
+  for (const Case& planned : plan.cases) {
+    if (!index_of.contains(planned.batch)) {
+      index_of[planned.batch] = batches.size();
+      batches.emplace_back();
+    }
+    batches[index_of[planned.batch]].push_back(&planned);
   }
   return batches;
 }
 
-// The turns that the journal lacks. A case ends with its first repetition that is not ok.
+Turn timed_turn(const Case& planned, int round, int repetitions) {
+  const int stints = count_stints(repetitions);
+  const auto stint_of = [&](int some_round) { return some_round * stints / repetitions; };
+  Turn turn{.planned = &planned, .round = round, .stint = stint_of(round)};
+  if (!planned.skip.empty()) return turn;
+  turn.seconds = planned.seconds;
+  if (round == 0) turn.seconds += planned.prepare_seconds;
+  if (round == 0 || stint_of(round - 1) != turn.stint) turn.seconds += planned.fill_seconds;
+  return turn;
+}
+
+// The repetitions for hardware counters end the last stint.
+Turn counted_turn(const Case& planned, int round, int repetitions) {
+  return {.planned = &planned,
+          .round = round,
+          .stint = count_stints(repetitions) - 1,
+          .counted = true,
+          .seconds = planned.skip.empty() ? planned.seconds + kCountedExtraSeconds : 0};
+}
+
+// The turns that the journal lacks, batch by batch.
 std::vector<Turn> turns_of(const Plan& plan, const Rounds& rounds, const Run& so_far) {
-  std::set<std::tuple<std::string_view, int, bool>> done;
-  std::set<std::string_view> ended;
-  for (const Repetition& repetition : so_far.repetitions) {
-    if (repetition.benchmark != plan.info.name) continue;
-    done.emplace(repetition.name, repetition.round, repetition.counted);
-    if (repetition.status != Status::ok) ended.insert(repetition.name);
-  }
-  Random random(rounds.seed);
+  const Journalled journal(so_far, plan.info.name);
   const int counted_rounds = rounds.counters == nullptr ? 0 : rounds.counters->rounds();
+  Random random(rounds.seed);
   std::vector<Turn> turns;
   for (std::vector<const Case*>& batch : batches_of(plan)) {
-    for (int step = 0; step < rounds.repetitions + counted_rounds; ++step) {
-      const bool counted = step >= rounds.repetitions;
-      const int round = counted ? step - rounds.repetitions : step;
+    const auto add_round = [&](const auto& make_turn, int round) {
       random.shuffle(batch);
-      for (const Case* one : batch) {
-        if (!ended.contains(one->name) && !done.contains({one->name, round, counted}))
-          turns.push_back({one, round, counted});
+      for (const Case* planned : batch) {
+        const Turn turn = make_turn(*planned, round, rounds.repetitions);
+        if (journal.lacks(turn)) turns.push_back(turn);
       }
-    }
+    };
+    for (int round = 0; round < rounds.repetitions; ++round) add_round(timed_turn, round);
+    for (int round = 0; round < counted_rounds; ++round) add_round(counted_turn, round);
   }
   return turns;
 }
 
-void run_plan(const Plan& plan, const std::vector<Turn>& turns, const Rounds& rounds,
-              RunWriter& writer, Progress& progress) {
-  FixtureCache fixtures;
-  std::string batch;
-  std::set<const Case*> ended;
-  for (const Turn& turn : turns) {
-    check_stop();
-    Meter* meter = turn.counted ? rounds.counters->meter(turn.round) : nullptr;
-    if (ended.contains(turn.one) || (turn.counted && meter == nullptr)) {
-      progress.dropped(turn.seconds());
-      continue;
+class TurnRunner {
+ public:
+  TurnRunner(const Rounds& rounds, RunWriter& writer, Progress& progress)
+      : rounds_(rounds), writer_(writer), progress_(progress) {}
+
+  void run_stint(int stint, const Plan& plan, const std::vector<Turn>& turns) {
+    FixtureCache fixtures;
+    std::string batch;
+    for (const Turn& turn : turns) {
+      if (turn.stint != stint) continue;
+      if (turn.planned->batch != batch) fixtures.clear();
+      batch = turn.planned->batch;
+      run_turn(plan, turn, fixtures);
     }
-    if (std::exchange(batch, turn.one->batch) != turn.one->batch) fixtures.clear();
-    progress.show(plan.info.name);
-    Repetition repetition = run_repetition(
-        {plan, *turn.one, turn.round, mix(rounds.seed) + turn.round, meter}, fixtures);
-    if (repetition.status != Status::ok) ended.insert(turn.one);
-    writer.append(std::move(repetition));
-    progress.done(turn.seconds());
   }
-}
+
+ private:
+  void run_turn(const Plan& plan, const Turn& turn, FixtureCache& fixtures) {
+    check_stop();
+    Meter* meter = turn.counted ? rounds_.counters->meter(turn.round) : nullptr;
+    if (ended_.contains(turn.planned) || (turn.counted && meter == nullptr)) {
+      progress_.dropped(turn.seconds);
+      return;
+    }
+    progress_.show(plan.info.name);
+    const Attempt attempt{plan, *turn.planned, turn.round, mix(rounds_.seed) + turn.round, meter};
+    Repetition repetition = run_repetition(attempt, fixtures);
+    repetition.stint = turn.stint;
+    if (repetition.status != Status::ok) ended_.insert(turn.planned);
+    writer_.append(std::move(repetition));
+    progress_.done(turn.seconds);
+  }
+
+  const Rounds& rounds_;
+  RunWriter& writer_;
+  Progress& progress_;
+  std::set<const Case*> ended_;
+};
 
 }  // namespace
 
-double estimated_seconds(const Case& one, int repetitions) {
-  return one.skip.empty() ? one.prepare_seconds + one.seconds * repetitions : 0;
+double estimated_seconds(const Case& planned, int repetitions) {
+  double seconds = 0;
+  for (int round = 0; round < repetitions; ++round)
+    seconds += timed_turn(planned, round, repetitions).seconds;
+  return seconds;
 }
 
 void run_rounds(const std::vector<Plan>& plans, const Rounds& rounds, RunWriter& writer) {
   std::vector<std::vector<Turn>> turns;
-  double total = 0;
+  double total_seconds = 0;
   for (const Plan& plan : plans) {
-    for (const Turn& turn : turns.emplace_back(turns_of(plan, rounds, writer.run())))
-      total += turn.seconds();
+    turns.push_back(turns_of(plan, rounds, writer.run()));
+    for (const Turn& turn : turns.back()) total_seconds += turn.seconds;
   }
-  Progress progress(total);
-  for (std::size_t index = 0; index < plans.size(); ++index) {
-    run_plan(plans[index], turns[index], rounds, writer, progress);
-    progress.clear();
-    if (rounds.on_done) rounds.on_done(writer.run().benchmarks.at(index));
+  Progress progress(total_seconds);
+  TurnRunner runner(rounds, writer, progress);
+  const int stints = count_stints(rounds.repetitions);
+  for (int stint = 0; stint < stints; ++stint) {
+    for (std::size_t index = 0; index < plans.size(); ++index) {
+      runner.run_stint(stint, plans[index], turns[index]);
+      if (stint < stints - 1) continue;
+      progress.clear();
+      if (rounds.on_done) rounds.on_done(writer.run().benchmarks.at(index));
+    }
   }
 }
 

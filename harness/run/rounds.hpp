@@ -1,5 +1,10 @@
-// The order of a run: benchmark by benchmark, in seeded rounds of one repetition of each rival, so
-// that drift in the machine falls on all of them alike.
+// The order of a run.
+//
+// A round is one repetition of each case of a batch, in a seeded order, so that drift in the
+// machine falls on all rivals alike. The rounds are divided into up to three stints: the run goes
+// through every benchmark for the first, then again for the second, each time on fresh pages. So a
+// case's samples are spread over the whole run and over several placements in physical memory, and
+// their spread shows how much its figure would differ in another run.
 #pragma once
 
 #include <functional>
@@ -33,6 +38,6 @@ struct Rounds {
 
 // Runs what the folder's journal still lacks. Throws Stopped.
 void run_rounds(const std::vector<Plan>& plans, const Rounds& rounds, RunWriter& writer);
-double estimated_seconds(const Case& one, int repetitions);
+double estimated_seconds(const Case& planned, int repetitions);
 
 }  // namespace numagauge

@@ -140,8 +140,10 @@ double Probe::window(std::size_t samples, double budget_seconds) const {
 }
 
 // Cases share their buffers, so only the first that needs one pays for filling it.
-double Probe::first_fill_seconds(const Case& added, const Point& point, std::size_t threads) {
-  const auto writers = static_cast<double>(std::min(threads, ProbeBuffer::kMostWriters / 2));
+double Probe::first_fill_seconds(const Case& added, const Point& point) {
+  // Half of the writers are enough to keep a node busy.
+  const auto writers =
+      static_cast<double>(std::min(mapping.cluster(0).cpus.size(), ProbeBuffer::kMostWriters / 2));
   const std::string content = added.section + point.name_by({&kOperation, &kPages});
   double seconds = 0;
   for (const auto& [node, bytes] : added.demand) {
@@ -156,7 +158,7 @@ Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand,
   added.demand = demand;
   added.seconds =
       seconds + kCensusSeconds + kThreadStartSeconds * static_cast<double>(seats.size());
-  added.prepare_seconds = first_fill_seconds(added, point, seats.size());
+  added.fill_seconds = first_fill_seconds(added, point);
 
   const auto refusal = request.room.refusal(demand);
   if (refusal) added.skip_if(fmt::format("{}; choose a smaller --size", *refusal));

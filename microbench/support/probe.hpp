@@ -91,7 +91,7 @@ class Probe {
   void finish() const;
 
  private:
-  double first_fill_seconds(const Case& added, const Point& point, std::size_t threads);
+  double first_fill_seconds(const Case& added, const Point& point);
 
   std::map<Bytes, std::string> refusals_;  // by size; empty once it has fitted somewhere
   std::set<std::pair<std::string, Demand>> filled_buffers_;
