@@ -7,7 +7,7 @@
 #include "base/random.hpp"
 #include "base/stop.hpp"
 #include "harness/run/progress.hpp"
-#include "harness/run/repetition.hpp"
+#include "harness/run/retakes.hpp"
 
 namespace numagauge {
 namespace {
@@ -133,7 +133,7 @@ class TurnRunner {
     }
     progress_.show(plan.info.name);
     const Attempt attempt{plan, *turn.planned, turn.round, mix(rounds_.seed) + turn.round, meter};
-    Repetition repetition = run_repetition(attempt, fixtures);
+    Repetition repetition = retakes_.take(attempt, fixtures);
     repetition.stint = turn.stint;
     if (repetition.status != Status::ok) ended_.insert(turn.planned);
     writer_.append(std::move(repetition));
@@ -143,6 +143,7 @@ class TurnRunner {
   const Rounds& rounds_;
   RunWriter& writer_;
   Progress& progress_;
+  Retakes retakes_;
   std::set<const Case*> ended_;
 };
 

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
+#include "base/cgroup.hpp"
 #include "base/clock.hpp"
+#include "harness/run/lost_time.hpp"
 #include "harness/run/markers.hpp"
 
 namespace numagauge {
@@ -14,6 +17,14 @@ namespace {
 // Starting and stopping the counters takes milliseconds, which a shorter window would show.
 constexpr double kLeastCountedSeconds = 0.5;
 constexpr double kPassLoopSeconds = 0.1;
+// With fewer huge pages than this, the TLB misses of the rest begin to show in a latency.
+constexpr double kLeastHugeFraction = 0.9;
+
+// A sample can be shorter than a quota's period, and so escape it. A program would not.
+bool exceeds_quota(const std::vector<int>& cpus) {
+  static const std::optional<double> quota = cpu_quota();
+  return quota && *quota < static_cast<double>(std::set(cpus.begin(), cpus.end()).size());
+}
 
 }  // namespace
 
@@ -48,7 +59,8 @@ ProbeBuffer& Trial::reuse(const std::string& use, const BufferSpec& spec,
 void Trial::measure(const ProbeSteps& steps) {
   Team team(mapping_, steps.threads, steps.runtime);
   for (const auto& buffer : buffers_) buffer->check();
-  if (steps.warm_up) steps.warm_up(team);
+  // A warm-up may hold the reference that the body is divided by.
+  if (steps.warm_up) watched(team, [&] { steps.warm_up(team); });
   timed(team, [&] {
     steps.body(team);
     return passes_;
@@ -67,7 +79,21 @@ void Trial::report_buffers() {
   }
   if (!nodes.empty()) report(metric::kPageNode, nodes.front());
   if (!huge_fractions.empty())
-    report(metric::kHugeFraction, *std::min_element(huge_fractions.begin(), huge_fractions.end()));
+    check_huge_pages(*std::min_element(huge_fractions.begin(), huge_fractions.end()));
+}
+
+void Trial::check_huge_pages(double huge_fraction) {
+  report(metric::kHugeFraction, huge_fraction);
+  if (huge_fraction < kLeastHugeFraction) warn(Warning::small_pages);
+}
+
+void Trial::watched(Team& team, const std::function<void()>& work) {
+  const LostTimeWatch watch(team);
+  work();
+  const bool lost_cpu = watch.any_lost();
+  if (lost_cpu && !shares_cpus_) warn(Warning::disturbed);
+  // The Team has looked at its threads' CPUs in each job, those of the watch included.
+  team.check_seats();
 }
 
 PassTimes Trial::time_passes(Team& team, const PassLoop& loop) {
@@ -83,14 +109,16 @@ PassTimes Trial::time_passes(Team& team, const PassLoop& loop) {
 
 void Trial::timed(Team& team, const std::function<double()>& work) {
   start_marker_region(team, name_);
-  timed(cpus_of(team.seats()), work);
+  timed(cpus_of(team.seats()), [&] {
+    double passes = 0;
+    watched(team, [&] { passes = work(); });
+    return passes;
+  });
   stop_marker_region(team, name_);
-  // A Team looks at its threads' CPUs in each job, and a body need not have run one.
-  team.run([](int /*thread*/) {});
-  team.check_seats();
 }
 
 void Trial::timed(const std::vector<int>& cpus, const std::function<double()>& work) {
+  if (exceeds_quota(cpus)) warn(Warning::throttled);
   if (meter_ != nullptr) meter_->start();
   const Stopwatch watch;
   const std::clock_t cpu_before = std::clock();

@@ -1,5 +1,6 @@
 // One repetition of one case, as the benchmark sees it. Every timed part goes through here, so
-// every figure has the same evidence: where its threads ran, and where its pages were.
+// every figure has the same evidence: where its threads ran and whether they had their CPUs, and
+// where its pages were and how large.
 #pragma once
 
 #include <any>
@@ -82,6 +83,12 @@ class Trial {
     metrics_.push_back(family.of(member, value));
   }
 
+  void warn(Warning warning) { warnings_.insert(warning); }
+  // For memory that asked for huge pages: reports the share that got them, and warns if it is low.
+  void check_huge_pages(double huge_fraction);
+  // Threads that share CPUs take them from each other, which is then no disturbance.
+  void expect_shared_cpus() { shares_cpus_ = true; }
+
   // The batch's object of this name. `make` returns a shared_ptr to it on first use.
   template <typename T, typename Make>
   std::shared_ptr<T> keep(const std::string& key, const Make& make) {
@@ -95,11 +102,13 @@ class Trial {
   // What the harness reads when the case has run.
   const std::vector<Measure>& metrics() const { return metrics_; }
   const std::vector<Measure>& counts() const { return counts_; }
+  const Warnings& warnings() const { return warnings_; }
   const std::optional<PassTimes>& pass_times() const { return pass_times_; }
   double busy_cpus() const { return busy_cpus_; }
 
  private:
   void timed(Team& team, const std::function<double()>& work);
+  void watched(Team& team, const std::function<void()>& work);
   void report_buffers();
 
   std::string name_;
@@ -111,6 +120,8 @@ class Trial {
   std::vector<Measure> metrics_;
   std::vector<Measure> counts_;
   std::optional<PassTimes> pass_times_;
+  Warnings warnings_;
+  bool shares_cpus_ = false;
   double passes_ = 1;
   double busy_cpus_ = 1;
 };

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <numeric>
 #include <span>
 
 #include "base/clock.hpp"
 #include "base/stop.hpp"
+#include "harness/run/lost_time.hpp"
 
 namespace numagauge::microbench {
 namespace {
@@ -19,12 +19,6 @@ constexpr double kNever = 1e30;
 constexpr int kLeastWholeSteps = 2;
 // The interference paper regulates its aggressors in periods of this length.
 constexpr double kBudgetPeriod = 1e-3;
-
-double thread_cpu_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
-}
 
 struct Step {
   double began = 0;
