@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "base/stop.hpp"
-#include "base/table.hpp"
+#include "cli/dry_run.hpp"
 #include "cli/page.hpp"
 #include "harness/counters/counters.hpp"
 #include "harness/host/environment.hpp"
@@ -20,6 +20,9 @@ namespace numagauge::cli {
 namespace {
 
 constexpr int kUsualRepetitions = 9;
+// Measuring ends this much before a time limit, since writing the files takes a moment too.
+constexpr double kWritingShare = 0.1;
+constexpr double kMostWritingSeconds = 10;
 
 Strings room_record(const MemoryBudget& room) {
   Strings record{{"whole", std::to_string(room.whole)}, {"limited_by", room.limited_by}};
@@ -33,35 +36,6 @@ MemoryBudget recorded_room(const Strings& record, MemoryBudget room) {
   for (auto& [node, bytes] : room.nodes)
     bytes = to_integer(lookup(record, std::to_string(node)).value_or("")).value_or(bytes);
   return room;
-}
-
-std::string dry_run_text(const std::vector<Plan>& plans, int repetitions) {
-  std::string text;
-  double all_seconds = 0;
-  Bytes most_memory = 0;
-  std::size_t all_cases = 0;
-  for (const Plan& plan : plans) {
-    Table table{{"time", "memory", "case"}, {}, 3};
-    double seconds = 0;
-    for (const Case& one : plan.cases) {
-      seconds += estimated_seconds(one, repetitions);
-      if (one.skip.empty()) most_memory = std::max(most_memory, total(one.demand));
-      table.rows.push_back(
-          one.skip.empty() ? Table::Row{format_seconds(estimated_seconds(one, repetitions)),
-                                        format_size(total(one.demand)), one.name}
-                           : Table::Row{"skipped", "", fmt::format("{}: {}", one.name, one.skip)});
-    }
-    text += fmt::format("{}: {}, {}\n{}", plan.info.name, count_of(plan.cases.size(), "case"),
-                        seconds > 0 ? "about " + format_seconds(seconds) : "skipped", table.text());
-    for (const std::string& note : plan.info.notes)
-      text += fmt::format("  {}\n", wrap(note, "    "));
-    text += '\n';
-    all_seconds += seconds;
-    all_cases += plan.cases.size();
-  }
-  return text + fmt::format("Estimate: {} of {}, about {:.0f} s ({}); the largest case needs {}.\n",
-                            count_of(all_cases, "case"), count_of(repetitions, "repetition"),
-                            all_seconds, format_seconds(all_seconds), format_size(most_memory));
 }
 
 void refuse_resume(const std::string& folder, const std::optional<std::string>& difference) {
@@ -136,7 +110,8 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   run.context.label = arguments.get("label");
   run.context.command = arguments.command_line;
   run.context.options = measurement.options;
-  run.context.options["repetitions"] = std::to_string(run.context.repetitions = rounds.repetitions);
+  run.context.repetitions = rounds.repetitions;
+  run.context.options["repetitions"] = std::to_string(rounds.repetitions);
   run.context.options["random-seed"] = std::to_string(rounds.seed);
   const std::optional<Run> earlier = resume ? load_journal(folder) : std::nullopt;
   if (earlier) refuse_resume(folder, context_difference(earlier->context, run.context));
@@ -144,7 +119,8 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
       earlier ? recorded_room(earlier->context.room, MemoryBudget::of(mapping.machine()))
               : MemoryBudget::of(mapping.machine());
   run.context.room = room_record(room);
-  const std::vector<Plan> plans = measurement.plan(room, rounds.repetitions);
+  std::vector<Plan> plans = measurement.plan(room, rounds.repetitions);
+  for (Plan& plan : plans) plan.settle_warnings();
   for (const Plan& plan : plans) run.benchmarks.push_back(record_of(plan));
   if (earlier) refuse_resume(folder, plan_difference(earlier->benchmarks, run.benchmarks));
 
@@ -156,11 +132,12 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   }
 
   check_stop();
-  // Writing the files takes a moment too.
-  if (limit > 0) stop_after(limit - std::min(0.1 * limit, 10.0) - running.seconds());
+  const double for_writing = std::min(kWritingShare * limit, kMostWritingSeconds);
+  if (limit > 0) stop_after(limit - for_writing - running.seconds());
   std::optional<Counters> counters;
   if (arguments.has("counters") || arguments.has("counter-group")) {
-    rounds.counters = &counters.emplace(mapping, arguments.get("counter-group"), warn);
+    counters.emplace(mapping, arguments.get("counter-group"), warn);
+    rounds.counters = &*counters;
   }
   if (folder.empty()) folder = RunWriter::fresh_folder(run.context.host_name);
   RunWriter writer(folder, resume);

@@ -82,6 +82,16 @@ bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats)
   return size <= machine.cache_reach(cpus_of(seats));
 }
 
+bool is_partly_cached(Bytes size, const Machine& machine, const Seating& seats) {
+  // A default size that is rounded to an image's or a volume's shape may fall this far short.
+  constexpr double kRoundingShare = 0.875;
+  const Bytes enough = machine.last_cache_known
+                           ? kMemorySizedFactor * machine.cache_reach(cpus_of(seats))
+                           : memory_sized(machine, seats);
+  return !is_cache_resident(size, machine, seats) &&
+         static_cast<double>(size) < kRoundingShare * static_cast<double>(enough);
+}
+
 Bytes shrink_to(Bytes limit, Bytes wanted, std::vector<std::string>& notes) {
   Bytes size = wanted;
   while (size > limit && size > kMiB) size = round_up(size / 2, 64 * kKiB);

@@ -41,6 +41,8 @@ inline constexpr Bytes kMemorySizedFactor = 4;
 Bytes memory_sized(const Machine& machine, const Seating& seats);
 // The caches hold the working set, or enough of it to hide where its pages are.
 bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats);
+// They do not hold it, but it is so far under memory-sized that they serve a part of it.
+bool is_partly_cached(Bytes size, const Machine& machine, const Seating& seats);
 // Halves a default size until it is within the limit, and notes that it did.
 Bytes shrink_to(Bytes limit, Bytes wanted, std::vector<std::string>& notes);
 

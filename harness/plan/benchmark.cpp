@@ -91,6 +91,13 @@ void list_axes(const Benchmark& benchmark, Plan& plan) {
   }
 }
 
+bool uses_side_cache(const Case& planned) {
+  return std::any_of(planned.demand.begin(), planned.demand.end(), [&](const auto& on_node) {
+    return on_node.first != kNowhere &&
+           planned.mapping->machine().node(on_node.first).side_cache > 0;
+  });
+}
+
 std::set<std::string> flag_names(std::span<const Benchmark* const> some) {
   std::set<std::string> names;
   for (const Benchmark* benchmark : some) {
@@ -119,7 +126,10 @@ std::map<std::string, Strings> aliases_for(const Flag& flag,
 const std::vector<Benchmark>& benchmarks() { return registry(); }
 
 void Case::set_working_set(Bytes size, const Seating& seats) {
-  cache_resident = is_cache_resident(size, mapping->machine(), seats);
+  const Machine& machine = mapping->machine();
+  cache_resident = is_cache_resident(size, machine, seats);
+  warnings.erase(Warning::partly_cached);
+  if (is_partly_cached(size, machine, seats)) warnings.insert(Warning::partly_cached);
 }
 
 Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats,
@@ -133,6 +143,8 @@ Case& Plan::add(const Point& point, const Mapping& mapping, const Seating& seats
   planned.batch = planned.section;
   planned.fidelity = mapping.fidelity(seats);
   planned.set_working_set(working_set, seats);
+  if (mapping.machine().mixes_core_kinds(cpus_of(seats)))
+    planned.warnings.insert(Warning::mixed_cores);
   if (point.has(kPages) && point[kPages] == PageKind::huge && mapping.machine().is_host)
     planned.skip_if(huge_page_refusal());
   if (!sole_node() && mapping.machine().is_host) planned.skip_if(placement_refusal());
@@ -163,6 +175,19 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
   }
   request.check_all_used();
   return plans;
+}
+
+void Plan::settle_warnings() {
+  std::set<std::string> curves_by_size;
+  for (const Section& known : info.sections) {
+    if (known.x == axis_name::kSize) curves_by_size.insert(known.title);
+  }
+  for (Case& planned : cases) {
+    // Such a curve passes through the caches on purpose.
+    if (curves_by_size.contains(planned.section)) planned.warnings.erase(Warning::partly_cached);
+    if (!planned.cache_resident && uses_side_cache(planned))
+      planned.warnings.insert(Warning::memory_side_cache);
+  }
 }
 
 BenchmarkInfo record_of(const Plan& plan) {

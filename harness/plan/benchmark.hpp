@@ -44,6 +44,8 @@ struct Plan {
   // A case at this point, on these threads, over a working set of this size.
   Case& add(const Point& point, const Mapping& mapping, const Seating& seats, Bytes working_set);
   void note(const std::string& text);
+  // Once all cases have their demand: the warnings that follow from it, and from the sections.
+  void settle_warnings();
 };
 
 struct Benchmark {
