@@ -54,8 +54,7 @@ void record_times(const Trial& trial, const Measure& main, Repetition& repetitio
 void run_here(const Attempt& attempt, FixtureCache& fixtures, Repetition& repetition) {
   const std::string name = fmt::format("{}/{}", repetition.benchmark, repetition.name);
   Trial trial(name, attempt.seed, *attempt.planned.mapping, fixtures, attempt.meter);
-  if (attempt.planned.fidelity == kFidelityNames(Fidelity::oversubscribed))
-    trial.expect_shared_cpus();
+  if (attempt.planned.fidelity == Fidelity::oversubscribed) trial.expect_shared_cpus();
   const KernelCounts kernel(nodes_to_watch(attempt.planned));
   attempt.planned.run(trial);
 

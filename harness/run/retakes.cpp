@@ -8,6 +8,9 @@
 namespace numagauge {
 namespace {
 
+constexpr Metric kRetakes{"retakes", "count", Better::neither,
+                          "disturbed samples that this one replaced"};
+
 constexpr int kMostRetakes = 2;
 // After so many repetitions whose retakes were all disturbed too, the cause is there to stay.
 // Retakes would only triple the run's time, so they rest until a repetition is clean.
@@ -46,10 +49,14 @@ Repetition Retakes::take_once(const Attempt& attempt, FixtureCache& fixtures) {
 Repetition Retakes::take(const Attempt& attempt, FixtureCache& fixtures) {
   Repetition repetition = take_once(attempt, fixtures);
   const int allowed = vain_in_a_row_ < kMostVainInARow ? kMostRetakes : 0;
-  for (int retake = 0; retake < allowed && deserves_retake(repetition); ++retake) {
+  int retakes = 0;
+  while (retakes < allowed && deserves_retake(repetition)) {
     if (other_work_.is_busy()) other_work_.wait_for_verdict();
     repetition = take_once(attempt, fixtures);
+    ++retakes;
   }
+  if (repetition.status == Status::ok && !repetition.counted)
+    repetition.metrics.push_back(kRetakes.of(retakes));
   vain_in_a_row_ = deserves_retake(repetition) ? vain_in_a_row_ + 1 : 0;
   return repetition;
 }

@@ -30,7 +30,7 @@ class RunRounds : public testing::Test {
   }
 
   std::vector<Repetition> journal_of(const Rounds& rounds, const std::string& folder = "run") {
-    Run run;
+    numagauge::Run run;
     run.context.mapping.banks.emplace_back();
     run.context.mapping.clusters.push_back({.distances = {10}});
     for (const Plan& plan : plans_) run.benchmarks.push_back(record_of(plan));
