@@ -1,5 +1,7 @@
 #include "microbench/support/wakeup.hpp"
 
+#include <mutex>
+
 #include <pthread.h>
 
 #include "placement/channels/channels.hpp"
