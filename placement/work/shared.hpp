@@ -60,9 +60,10 @@ class Shared {
 // A spin lock. An attempt on a held lock only reads it.
 class SharedLock {
  public:
+  bool is_held() const { return held_.load(std::memory_order_relaxed); }
   bool try_lock() {
-    bool held = held_.load(std::memory_order_relaxed);
-    if (held) return false;
+    if (is_held()) return false;
+    bool held = false;
     return held_.compare_exchange(held, true, std::memory_order_acquire);
   }
   void lock() {

@@ -213,6 +213,7 @@ class ClusteredQueues : public Queues {
         steals_(stealing == Stealing::on && spans_clusters(setup.seats)),
         private_(memory_.make_queue_per_seat<PrivateRing>(setup.seats, setup.limits.private_items)),
         caches_(threads()),
+        roles_(threads()),
         clusters_(setup.mapping.clusters()),
         board_(setup.mapping, std::vector<bool>(setup.mapping.clusters())) {
     for (const Part& part : empty_parts(setup.seats)) {
@@ -239,15 +240,25 @@ class ClusteredQueues : public Queues {
     }
   }
 
+  // A core that has become the shepherd stays so until it has an item. Meanwhile the cluster's
+  // other idle cores see the lock held, and spare themselves the board.
   std::optional<Item> take(int thread) override {
-    if (const auto item = private_[thread]->pop()) return item;
-    if (Ring* cache = caches_[thread].ring) {
-      if (const auto item = cache->pop()) return item;
+    std::optional<Item> item = take_at_home(thread);
+    if (!steals_) return item;
+
+    SharedLock& raid_lock = clusters_[cluster_of(thread)]->raid_lock;
+    bool& is_shepherd = roles_[thread].is_shepherd;
+    if (!item) {
+      const bool may_raid = is_shepherd || !raid_lock.is_held();
+      if (!may_raid || board_.is_empty()) return std::nullopt;
+      if (!is_shepherd) is_shepherd = raid_lock.try_lock();
+      if (is_shepherd) item = raid(thread);
     }
-    const int cluster = cluster_of(thread);
-    if (const auto item = clusters_[cluster]->ring->pop()) return item;
-    if (!steals_ || board_.is_empty()) return std::nullopt;
-    return act_as_shepherd(thread);
+    if (item && is_shepherd) {
+      is_shepherd = false;
+      raid_lock.unlock();
+    }
+    return item;
   }
 
  private:
@@ -264,6 +275,17 @@ class ClusteredQueues : public Queues {
     Ring* ring = nullptr;
     std::size_t limit = 0;
   };
+  struct alignas(kLineGap) Role {
+    bool is_shepherd = false;
+  };
+
+  std::optional<Item> take_at_home(int thread) {
+    if (const auto item = private_[thread]->pop()) return item;
+    if (Ring* cache = caches_[thread].ring) {
+      if (const auto item = cache->pop()) return item;
+    }
+    return clusters_[cluster_of(thread)]->ring->pop();
+  }
 
   void add_cache_queues(const QueueSetup& setup, const Part& part) {
     std::map<int, std::vector<std::size_t>> threads_by_cache;
@@ -287,12 +309,11 @@ class ClusteredQueues : public Queues {
   }
 
   // The shepherd runs the first item that it steals, and leaves the others to its cluster.
-  std::optional<Item> act_as_shepherd(int thread) {
+  std::optional<Item> raid(int thread) {
     const int cluster = cluster_of(thread);
     ClusterQueue& home = *clusters_[cluster];
-    const std::unique_lock is_shepherd(home.raid_lock, std::try_to_lock);
     // The last shepherd may just have refilled the queue.
-    if (!is_shepherd || home.ring->shown_length() > 0) return std::nullopt;
+    if (home.ring->shown_length() > 0) return std::nullopt;
 
     const auto outcome = board_.raid(cluster, [&](int id) {
       const ClusterQueue& victim = *clusters_[id];
@@ -311,6 +332,7 @@ class ClusteredQueues : public Queues {
   bool steals_;
   std::vector<PrivateRing*> private_;                    // by thread
   std::vector<CacheQueue> caches_;                       // by thread
+  std::vector<Role> roles_;                              // by thread
   std::vector<std::unique_ptr<ClusterQueue>> clusters_;  // null for one without threads
   SurplusBoard board_;
 };
