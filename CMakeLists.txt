@@ -25,7 +25,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder base topology placement results harness microbench apps launch cli)
+foreach(folder base topology placement results harness microbench apps launch cli scripts)
   add_subdirectory(${folder})
 endforeach()
 

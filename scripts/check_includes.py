@@ -14,6 +14,7 @@ for folder, below in [
     ("apps", ["microbench"]),
     ("launch", ["harness"]),
     ("cli", ["microbench", "apps", "launch"]),
+    ("scripts", ["apps"]),
 ]:
     USES[folder] = set(below).union(*(USES[name] for name in below))
 

@@ -1,0 +1,52 @@
+"""The scheduler against oneTBB and OpenMP. scheduler_peers.cpp takes the samples."""
+
+import csv
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+PEER = "oneTBB"
+# Seconds for each round, by job, side and variant.
+Samples = dict[str, dict[str, dict[str, list[float]]]]
+
+
+def build_program(build: Path) -> Path:
+    # The target exists only if oneTBB was there when the folder was last configured.
+    for command in (["cmake", build], ["cmake", "--build", build, "--target", "scheduler_peers"]):
+        done = subprocess.run(
+            [str(word) for word in command], capture_output=True, text=True, check=False
+        )
+        if done.returncode != 0:
+            raise SystemExit(
+                f"{done.stdout}{done.stderr}peers: cannot build scheduler_peers; "
+                "it needs oneTBB's headers (libtbb-dev)"
+            )
+    return build / "scripts/scheduler_peers"
+
+
+def take_samples(program: Path, threads: int, rounds: int) -> Samples:
+    output = subprocess.check_output([str(program), str(threads), str(rounds)], text=True)
+    samples: Samples = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for job, side, variant, seconds in csv.reader(output.splitlines()):
+        samples[job][side][variant].append(float(seconds))
+    return samples
+
+
+def print_table(samples: Samples) -> None:
+    """A side with variants is held to its best. Ratios are taken within each round."""
+    print(f"{'job':<12}{'side':<54}{'us a pass':>10}  speed against {PEER} (range)")
+    for job, sides in samples.items():
+        theirs = min(sides[PEER].values(), key=median)
+        for side, variants in sides.items():
+            variant, times = min(variants.items(), key=lambda entry: median(entry[1]))
+            ratios = [peer / own for peer, own in zip(theirs, times, strict=True)]
+            name = f"{side}, {variant}" if variant else side
+            print(
+                f"{job:<12}{name:<54}{median(times) * 1e6:>10.2f}  "
+                f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+            )
+
+
+def compare(build: Path, threads: int, rounds: int) -> None:
+    print_table(take_samples(build_program(build), threads, rounds))
