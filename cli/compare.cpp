@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "cli/command.hpp"
 #include "cli/folders.hpp"
+#include "results/report/change_text.hpp"
 #include "results/report/comparison.hpp"
 
 namespace numagauge::cli {
@@ -19,26 +20,9 @@ std::optional<double> percentage(const Arguments& arguments, const std::string& 
   return value;
 }
 
-void write_expectations(const Folders& folders, const std::string& path, double margin_percent) {
-  if (folders.size() != 1)
-    throw InputError("--write-expect takes one run that is known to be good; name only that");
-  const std::string text = expectations_from(folders.load(0), margin_percent);
+void write_users_file(const std::string& path, const std::string& text) {
   check_writable(path);
   write_file(path, text);
-  warn(fmt::format("written; check other runs with: numagauge compare --expect {} DIR...",
-                   shell_word(path)));
-}
-
-Comparison compare_two(const Folders& folders, std::optional<double> gate_percent) {
-  const Summary before = folders.load(0);
-  const Summary after = folders.load(1);
-  const Changes changes = compare(before, after);
-  if (gate_percent && changes.figures.empty()) {
-    throw InputError(
-        "the runs have no figure in common, so no regression could show; run both with the same "
-        "options");
-  }
-  return show_changes(changes, gate_percent);
 }
 
 int print_comparison(const Comparison& comparison, const Arguments& arguments) {
@@ -46,39 +30,90 @@ int print_comparison(const Comparison& comparison, const Arguments& arguments) {
   return comparison.passed ? kDone : kFaulty;
 }
 
-int compare_runs(const Arguments& arguments) {
-  const std::optional<double> gate = percentage(arguments, "fail-on-regression");
-  const std::optional<double> margin = percentage(arguments, "margin");
-  const Folders folders(arguments.operands);
-  if (gate && (folders.size() != 2 || folders.is_fleet() || arguments.has("expect")))
-    throw InputError("--fail-on-regression compares two runs; name the earlier and the later");
-  if (margin && !arguments.has("write-expect"))
-    throw InputError("--margin is for --write-expect; add that, or leave it out");
+int write_expectations(const Folders& folders, const Arguments& arguments) {
+  if (folders.size() != 1)
+    throw InputError("--write-expect takes one run that is known to be good; name only that");
+  const double margin = percentage(arguments, "margin").value_or(kUsualMarginPercent);
+  const std::string path = arguments.get("write-expect");
+  const Summary good_run = folders.load(0);
+  write_users_file(path, expectations_from(good_run, margin));
+  if (const auto doubt = doubt_about_margin(good_run, margin)) warn(*doubt);
+  warn(fmt::format("written; check other runs with: numagauge compare --expect {} DIR...",
+                   shell_word(path)));
+  return kDone;
+}
 
-  if (arguments.has("write-expect")) {
-    write_expectations(folders, arguments.get("write-expect"),
-                       margin.value_or(kUsualMarginPercent));
-    return kDone;
+int check_expectations(const Folders& folders, const Arguments& arguments) {
+  const Fleet fleet = folders.load_fleet();
+  const Expectations expected = read_expectations(arguments.get("expect"));
+  return print_comparison(show_acceptance(check_fleet(fleet, expected)), arguments);
+}
+
+int compare_sides(const std::vector<Summary>& before, const std::vector<Summary>& after,
+                  const Arguments& arguments) {
+  const std::optional<double> gate = percentage(arguments, "fail-on-regression");
+  const Changes changes = compare(before, after);
+  if (gate && changes.figures.empty()) {
+    throw InputError(
+        "the runs have no figure in common, so no regression could show; run both with the same "
+        "options");
   }
-  if (arguments.has("expect")) {
-    const Fleet fleet = folders.load_fleet();
-    const Expectations expected = read_expectations(arguments.get("expect"));
-    return print_comparison(show_acceptance(check_fleet(fleet, expected)), arguments);
+  if (arguments.has("csv")) write_users_file(arguments.get("csv"), changes_csv(changes));
+  return print_comparison(show_changes(changes, gate), arguments);
+}
+
+int compare_named_sides(const Arguments& arguments) {
+  if (!arguments.has("before") || !arguments.has("after"))
+    throw InputError("--before and --after go together: --before DIR... --after DIR...");
+  if (!arguments.operands.empty()) {
+    throw InputError("{} is on neither side; name it after --before or --after",
+                     arguments.operands.front());
   }
+  for (const char* flag : {"expect", "write-expect"}) {
+    if (arguments.has(flag))
+      throw InputError("--{} does not compare sides; leave out --before and --after", flag);
+  }
+  const std::vector<Summary> before = Folders(arguments.lists.at("before")).load_repeats();
+  const std::vector<Summary> after = Folders(arguments.lists.at("after")).load_repeats();
+  return compare_sides(before, after, arguments);
+}
+
+int compare_runs(const Arguments& arguments) {
+  if (arguments.has("margin") && !arguments.has("write-expect"))
+    throw InputError("--margin is for --write-expect; add that, or leave it out");
+  if (arguments.has("before") || arguments.has("after")) return compare_named_sides(arguments);
+
+  const Folders folders(arguments.operands);
+  const bool with_limits = arguments.has("expect") || arguments.has("write-expect");
+  if (folders.size() == 2 && !folders.is_fleet() && !with_limits) {
+    const Summary before = folders.load(0);
+    return compare_sides({before}, {folders.load(1)}, arguments);
+  }
+  for (const char* flag : {"fail-on-regression", "csv"}) {
+    if (!arguments.has(flag)) continue;
+    throw InputError(
+        "--{} compares two runs; name the earlier and the later, or several with --before DIR... "
+        "--after DIR...",
+        flag);
+  }
+  if (arguments.has("write-expect")) return write_expectations(folders, arguments);
+  if (arguments.has("expect")) return check_expectations(folders, arguments);
   if (folders.is_fleet()) return print_comparison(show_fleet(folders.load_fleet()), arguments);
-  if (folders.size() == 1) return print_comparison(show_ranking(folders.load(0)), arguments);
-  return print_comparison(compare_two(folders, gate), arguments);
+  return print_comparison(show_ranking(folders.load(0)), arguments);
 }
 
 }  // namespace
 
 Command compare_command() {
   return {"compare",
-          "Rank one run's placements, show what changed between two, or find a fleet's outliers",
+          "Rank one run's placements, show what changed between runs, or find a fleet's outliers",
           "DIR...",
           {kJsonOption,
+           {"before", "DIR...", "runs from before a change; each counts as one sample"},
+           {"after", "DIR...", "runs from after it; three a side tell a change from drift"},
+           {"csv", "FILE", "also write each figure's change to this file"},
            {"fail-on-regression", "PERCENT",
-            "exit 1 if the second run is worse than the first by more than this"},
+            "exit 1 if the later runs are worse than the earlier by more than this"},
            {"expect", "FILE.toml",
             "check each host's configuration and figures; exit 1 unless all pass"},
            {"write-expect", "FILE.toml", "write such a file from a run that is known to be good"},

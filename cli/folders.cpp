@@ -53,6 +53,20 @@ Folders::Folders(const std::vector<std::string>& operands) {
 
 Summary Folders::load(std::size_t index) const { return summarise(load_run(paths_.at(index))); }
 
+std::vector<Summary> Folders::load_repeats() const {
+  std::vector<Summary> runs;
+  for (std::size_t index = 0; index < size(); ++index) {
+    for (const Summary& earlier : runs) {
+      std::error_code ignored;
+      if (!fs::equivalent(earlier.folder, paths_[index], ignored)) continue;
+      throw InputError("{} is named twice, which would hide the drift; name each run once",
+                       paths_[index]);
+    }
+    runs.push_back(load(index));
+  }
+  return runs;
+}
+
 Fleet Folders::load_fleet() const {
   const std::size_t ahead = std::min(granted_cpus().size() + 1, kMostRunsReadAhead);
   std::vector<std::future<Summary>> loads;

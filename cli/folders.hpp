@@ -18,6 +18,8 @@ class Folders {
   // Three or more, or two that came as a folder of folders.
   bool is_fleet() const { return size() > 2 || (from_parent_ && size() > 1); }
   Summary load(std::size_t index) const;
+  // As repeats of one measurement, so none may be named twice.
+  std::vector<Summary> load_repeats() const;
   // Among many, a folder without a readable run is a host that gave no result.
   Fleet load_fleet() const;
 

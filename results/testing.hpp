@@ -79,4 +79,35 @@ inline CaseInfo& add_placement(Run& run, const std::string& pages, const std::st
   return info;
 }
 
+struct HostTraits {
+  int nodes = 4;
+  int slow_bank = -1;
+  double speed = 1;
+};
+
+// Local cells have 100 GB/s and 90 ns, the others 40 GB/s and 150 ns; hosts differ by about 1.5%.
+inline Run host_run(const std::string& name, const HostTraits& traits, Random& random) {
+  Run run = made_up_run(traits.nodes, name);
+  const double speed = noisy(traits.speed, name.starts_with("node") ? 0.015 : 0, random);
+  for (const Metric& measured : {metric::kLatency, metric::kBandwidth}) {
+    run.benchmarks.push_back({std::string(measured.name),
+                              "",
+                              measured,
+                              {{"cluster", AxisRole::row}, {"bank", AxisRole::column}},
+                              {{}}});
+    for (int cell = 0; cell < traits.nodes * traits.nodes; ++cell) {
+      const int bank = cell % traits.nodes;
+      const bool local = bank == cell / traits.nodes;
+      const Measure latency = metric::kLatency.of((local ? 90 : 150) / speed);
+      const Measure bandwidth =
+          metric::kBandwidth.of((local ? 100 : 40) * speed * (bank == traits.slow_bank ? 0.62 : 1));
+      add_case(run,
+               {{"cluster", std::to_string(cell / traits.nodes)}, {"bank", std::to_string(bank)}},
+               {measured.name == latency.name ? latency : bandwidth}, random)
+          .facts.distance = Distance{local ? Distance::Span::local : Distance::Span::other_socket};
+    }
+  }
+  return run;
+}
+
 }  // namespace numagauge

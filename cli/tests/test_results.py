@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas
 import pytest
-from conftest import BUILD, ONCE, ROOT, Summary, execute, flat, in_guest, numagauge, refusal, run
+from conftest import BUILD, ONCE, ROOT, Summary, execute, in_guest, numagauge, refusal, run
 
 LABEL = "<script>alert(1)</script> $x^$"
 FILE = "=1+1 <b>$a_$.pgm"
@@ -166,22 +166,6 @@ def edited(whole, name, change):
     Path(name).mkdir()
     Path(name, "results.json").write_text(json.dumps(results))
     return name
-
-
-def test_two_runs_and_a_regression(whole):
-    def slower(results):
-        results["context"]["settings"]["bios_version"] = "new"
-        for entry in results["benchmarks"]:
-            if entry["benchmark"] == "blur":
-                entry["time"] *= 100
-
-    numagauge("compare", whole, whole, "--fail-on-regression", "0")
-    edited(whole, "after", slower)
-    output = flat(
-        numagauge("compare", whole, "after", "--fail-on-regression", "20", status=1).stdout
-    )
-    assert "bios_version" in output and "Regression: blur, placement=clustered" in output
-    numagauge("compare", "after", whole, "--fail-on-regression", "20")
 
 
 def test_a_fleet_and_its_acceptance(whole):

@@ -1,6 +1,7 @@
 #include "results/analysis/statistics.hpp"
 
 #include "base/testing.hpp"
+#include "results/analysis/student.hpp"
 
 namespace numagauge {
 namespace {
@@ -19,6 +20,17 @@ TEST(Statistics, PValuesAreExact) {
   EXPECT_EQ(differ(Samples{1, 2, 3}, Samples{50, 60, 70}, 1).evidence, Evidence::too_few);
   EXPECT_EQ(differ(Samples(9, 100), Samples(9, 102), 1).evidence, Evidence::none);
   EXPECT_EQ(differ(Samples(40, 100), Samples(40, 104), 1).evidence, Evidence::real);
+}
+
+// The expected values are SciPy's, from stats.t.
+TEST(Statistics, StudentsDistributionIsExact) {
+  EXPECT_NEAR(student_p(2, 1), 0.2951672353008664, 1e-9);
+  EXPECT_NEAR(student_p(2, 2), 0.1835034190722739, 1e-9);
+  EXPECT_NEAR(student_p(-3, 4), 0.03994196807171883, 1e-9);
+  EXPECT_NEAR(student_p(2.5, 7), 0.040992218585752874, 1e-9);
+  EXPECT_NEAR(student_p(2, 40), 0.052322343215049236, 1e-9);
+  EXPECT_NEAR(student_t(0.05, 1), 12.706204736432102, 1e-6);
+  EXPECT_NEAR(student_t(0.05, 4), 2.7764451051977996, 1e-6);
 }
 
 }  // namespace

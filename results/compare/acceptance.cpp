@@ -3,6 +3,7 @@
 #include <set>
 
 #include "results/analysis/format.hpp"
+#include "results/analysis/warnings.hpp"
 #include "results/compare/configuration.hpp"
 
 namespace numagauge {
@@ -26,30 +27,81 @@ std::string describe_against(const Figure& figure, double value, double bound) {
                      value < bound ? "under" : "over", format_measure(bound, unit));
 }
 
+// The bound that lies within the value's interval, if one does.
+std::optional<double> spanned_bound(const Limit& limit, const Host::Value& value) {
+  for (const std::optional<double>& bound : {limit.least, limit.most}) {
+    if (bound && value.low < *bound && *bound < value.high) return bound;
+  }
+  return std::nullopt;
+}
+
+class HostCheck {
+ public:
+  HostCheck(const Fleet& fleet, const Host& host)
+      : fleet_(fleet), host_(host), failures_(host.faults) {
+    if (!host.complete) gaps_.emplace_back("its run is unfinished");
+  }
+
+  void check_setting(const std::string& name, const std::string& wanted) {
+    const Setting found = lookup(host_.configuration, name);
+    if (!same_setting(name, found, wanted))
+      failures_.push_back(fmt::format("{} is {}, not {}", name, found.value_or("absent"), wanted));
+  }
+
+  void check_limit(const Limit& limit) {
+    const auto number = fleet_.figure_number(limit.figure);
+    const Host::Value* value = number ? host_.find(*number) : nullptr;
+    if (value == nullptr) {
+      gaps_.push_back("it has no figure for " + limit.figure);
+      return;
+    }
+    const Figure& figure = fleet_.figures()[*number].figure;
+    if (const auto bound = broken_bound(limit, value->median)) {
+      failures_.push_back(describe_against(figure, value->median, *bound));
+      benchmarks_over_limit_.insert(figure.benchmark);
+    }
+    if (const auto bound = spanned_bound(limit, *value)) {
+      const Estimate level{value->median, Interval{value->low, value->high}};
+      doubts_.push_back(fmt::format("{}: its interval, {}, spans the limit of {}", figure.label,
+                                    format_interval(level, figure.metric.unit),
+                                    format_measure(*bound, figure.metric.unit)));
+    }
+  }
+
+  Acceptance result() const {
+    Acceptance acceptance{.host = host_.name, .broke_a_limit = !benchmarks_over_limit_.empty()};
+    if (!failures_.empty()) {
+      acceptance.outcome = Acceptance::Outcome::fail;
+      acceptance.reasons = failures_;
+    } else if (!gaps_.empty()) {
+      acceptance.outcome = Acceptance::Outcome::missing;
+      acceptance.reasons = gaps_;
+    }
+    for (const std::string& benchmark : benchmarks_over_limit_) {
+      const Warnings& warnings = host_.warnings.at(benchmark);
+      if (warnings.empty()) continue;
+      acceptance.doubts.push_back(
+          fmt::format("{} has warnings: {}", benchmark, warning_words(warnings)));
+    }
+    acceptance.doubts.insert(acceptance.doubts.end(), doubts_.begin(), doubts_.end());
+    return acceptance;
+  }
+
+ private:
+  const Fleet& fleet_;
+  const Host& host_;
+  std::vector<std::string> failures_;
+  std::vector<std::string> gaps_;
+  std::vector<std::string> doubts_;
+  std::set<std::string> benchmarks_over_limit_;
+};
+
 Acceptance check_host(const Fleet& fleet, const Host& host, const Expectations& expected) {
   if (!host.absence.empty()) return {host.name, Acceptance::Outcome::missing, {host.absence}};
-  std::vector<std::string> failures = host.faults;
-  for (const auto& [name, wanted] : expected.configuration) {
-    const Setting found = lookup(host.configuration, name);
-    if (!same_setting(name, found, wanted))
-      failures.push_back(fmt::format("{} is {}, not {}", name, found.value_or("absent"), wanted));
-  }
-  std::vector<std::string> gaps;
-  if (!host.complete) gaps.emplace_back("its run is unfinished");
-  for (const Limit& limit : expected.limits) {
-    const auto number = fleet.figure_number(limit.figure);
-    const Host::Value* value = number ? host.find(*number) : nullptr;
-    if (value == nullptr) {
-      gaps.push_back("it has no figure for " + limit.figure);
-      continue;
-    }
-    const Figure& figure = fleet.figures()[*number].figure;
-    if (const auto bound = broken_bound(limit, value->median))
-      failures.push_back(describe_against(figure, value->median, *bound));
-  }
-  if (!failures.empty()) return {host.name, Acceptance::Outcome::fail, failures};
-  if (!gaps.empty()) return {host.name, Acceptance::Outcome::missing, gaps};
-  return {host.name, Acceptance::Outcome::pass, {}};
+  HostCheck check(fleet, host);
+  for (const auto& [name, wanted] : expected.configuration) check.check_setting(name, wanted);
+  for (const Limit& limit : expected.limits) check.check_limit(limit);
+  return check.result();
 }
 
 }  // namespace

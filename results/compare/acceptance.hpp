@@ -15,6 +15,9 @@ struct Acceptance {
   std::string host;
   Outcome outcome = Outcome::pass;
   std::vector<std::string> reasons;
+  // Why another run might end otherwise: intervals that span a limit, and warnings.
+  std::vector<std::string> doubts = {};
+  bool broke_a_limit = false;
 };
 inline const Names<Acceptance::Outcome> kAcceptanceNames{"outcome", {"PASS", "FAIL", "MISSING"}};
 

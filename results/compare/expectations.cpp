@@ -1,5 +1,8 @@
 #include "results/compare/expectations.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/toml_table.hpp"
 #include "results/compare/configuration.hpp"
 #include "results/compare/figures.hpp"
@@ -72,6 +75,22 @@ std::string expectations_from(const Summary& good_run, double margin_percent) {
   for (const Figure& figure : case_figures(good_run))
     text += limit_text(figure, margin_percent / 100);
   return text;
+}
+
+std::optional<std::string> doubt_about_margin(const Summary& good_run, double margin_percent) {
+  std::vector<double> reaches;
+  for (const Figure& figure : case_figures(good_run)) {
+    const Estimate& level = figure.metric.estimate;
+    const Interval interval = level.interval_or_point();
+    const double worst = figure.metric.higher_is_better() ? interval.low : interval.high;
+    const double reach = 100 * figure.loss(worst, level.median);
+    if (reach > margin_percent) reaches.push_back(reach);
+  }
+  if (reaches.empty()) return std::nullopt;
+  return fmt::format(
+      "{} varied by more than the margin of {}% within this run, so a host that is just as good "
+      "may fail; use --margin {:.0f}, or a quieter run",
+      count_of(reaches.size(), "figure"), margin_percent, std::ceil(std::ranges::max(reaches)));
 }
 
 }  // namespace numagauge

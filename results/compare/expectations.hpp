@@ -28,5 +28,7 @@ Expectations read_expectations(const std::string& path);
 // The text of such a file, which allows each figure to be worse by so many percent. Throws
 // InputError if the run is unfinished or has faulty cases.
 std::string expectations_from(const Summary& good_run, double margin_percent);
+// A sentence if the run's own intervals reach beyond the margin, so that a like run may fail.
+std::optional<std::string> doubt_about_margin(const Summary& good_run, double margin_percent);
 
 }  // namespace numagauge

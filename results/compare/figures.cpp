@@ -6,6 +6,7 @@
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
 #include "results/analysis/ranking.hpp"
+#include "results/analysis/warnings.hpp"
 
 namespace numagauge {
 namespace {
@@ -55,7 +56,7 @@ void add_latencies_by_distance(const BenchmarkSummary& benchmark, std::vector<Fi
   for (const auto& [label, cases] : classes) {
     std::vector<const MetricSummary*> latencies;
     for (const CaseSummary* result : cases) latencies.push_back(result->find(metric::kLatency));
-    figures.push_back({label, label, benchmark.info.name, pooled(latencies)});
+    figures.push_back({label, label, benchmark.info.name, pooled(latencies), warnings_of(cases)});
   }
 }
 
@@ -65,7 +66,7 @@ Figure bandwidth_figure(const BenchmarkSummary& benchmark, const CaseSummary& re
   const std::string label = join_present({traffic + " bandwidth", extent, size_if_cached(result)});
   bandwidth.name = metric::kBandwidth.name;
   bandwidth.better = metric::kBandwidth.better;
-  return {label, label, benchmark.info.name, std::move(bandwidth)};
+  return {label, label, benchmark.info.name, std::move(bandwidth), result.warnings};
 }
 
 void add_total_bandwidths(const BenchmarkSummary& benchmark, std::vector<Figure>& figures) {
@@ -106,6 +107,7 @@ void add_best_placements(const BenchmarkSummary& benchmark, std::vector<Figure>&
          .label = contest.title + ", best placement",
          .benchmark = name,
          .metric = ranking.figure(best),
+         .warnings = best.warnings,
          .detail = ranking.name(best)});
   }
 }
@@ -122,6 +124,7 @@ void add_cases(const BenchmarkSummary& benchmark, const Cases& cases,
          .label = join_present({benchmark.info.name, scope, describe_axes(*result, axes)}),
          .benchmark = benchmark.info.name,
          .metric = *main,
+         .warnings = result->warnings,
          .bank = result->find_axis(axis_name::kBank)});
   }
 }

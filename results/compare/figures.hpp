@@ -13,7 +13,8 @@ struct Figure {
   std::string key;    // figures of two runs are comparable if this is the same
   std::string label;  // for people
   std::string benchmark;
-  MetricSummary metric;                  // above zero, and with a direction
+  MetricSummary metric;  // above zero, and with a direction
+  Warnings warnings = {};
   std::optional<std::string> bank = {};  // if it is about one
   std::string detail = {};               // such as which placement was the best
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "results/analysis/warnings.hpp"
 #include "results/compare/configuration.hpp"
 
 namespace numagauge {
@@ -120,7 +121,8 @@ class OutlierSearch {
     if (!norm || by_id != judged_by_id) return std::nullopt;
     const double loss = figure.loss(value.median, norm->median);
     // A wide interval that reaches back towards the norm is noise, and not a slow host.
-    const bool interval_stands_out = figure.loss(value.best, norm->median) > norm->margin / 2;
+    const double best = figure.metric.higher_is_better() ? value.high : value.low;
+    const bool interval_stands_out = figure.loss(best, norm->median) > norm->margin / 2;
     if (loss <= norm->margin || !interval_stands_out) return std::nullopt;
     return Outlier{loss, &figure};
   }
@@ -133,6 +135,8 @@ class OutlierSearch {
     if (figure.bank) subject += ", bank " + *figure.bank;
     std::string cases = figure.label;
     if (alike.size() > 1) cases = fmt::format("{} cases, such as {}", alike.size(), figure.label);
+    const Warnings& warnings = host.warnings.at(figure.benchmark);
+    if (!warnings.empty()) cases += "; warnings: " + warning_words(warnings);
     return fmt::format("{}: {} {:.0f}% {} its group's median ({})", subject, figure.metric.name,
                        100 * typical.loss, figure.metric.higher_is_better() ? "under" : "over",
                        cases);

@@ -56,9 +56,9 @@ void Fleet::add_value(Host& host, const Figure& figure, bool by_id) {
   if (is_new) figures_.push_back({figure, by_id});
   const Estimate& level = figure.metric.estimate;
   const Interval interval = level.interval_or_point();
-  const double best = figure.metric.higher_is_better() ? interval.high : interval.low;
-  host.values.push_back(
-      {entry->second, static_cast<float>(level.median), static_cast<float>(best)});
+  host.values.push_back({entry->second, static_cast<float>(level.median),
+                         static_cast<float>(interval.low), static_cast<float>(interval.high)});
+  host.warnings[figure.benchmark].insert(figure.warnings.begin(), figure.warnings.end());
 }
 
 void Fleet::add(const Summary& summary) {

@@ -17,7 +17,8 @@ struct Host {
   struct Value {
     std::uint32_t figure;  // its number in Fleet::figures()
     float median;
-    float best;  // the favourable end of its interval
+    float low;  // its interval, or the median again
+    float high;
   };
 
   std::string name;
@@ -30,6 +31,7 @@ struct Host {
   Strings configuration;
   std::vector<Value> values;  // in the order of their figures
   std::vector<std::string> faults;
+  std::map<std::string, Warnings> warnings;  // by benchmark
 
   // Null if it has no such figure.
   const Value* find(std::uint32_t figure) const;

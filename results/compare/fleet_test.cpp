@@ -1,43 +1,11 @@
 #include "results/compare/fleet.hpp"
 
 #include "results/compare/acceptance.hpp"
-#include "results/compare/changes.hpp"
 #include "results/compare/findings.hpp"
 #include "results/testing.hpp"
 
 namespace numagauge {
 namespace {
-
-struct Traits {
-  int nodes = 4;
-  int slow_bank = -1;
-  double speed = 1;
-};
-
-// Local cells have 100 GB/s and 90 ns, the others 40 GB/s and 150 ns; hosts differ by about 1.5%.
-numagauge::Run host_run(const std::string& name, const Traits& traits, Random& random) {
-  numagauge::Run run = made_up_run(traits.nodes, name);
-  const double speed = noisy(traits.speed, name.starts_with("node") ? 0.015 : 0, random);
-  for (const Metric& measured : {metric::kLatency, metric::kBandwidth}) {
-    run.benchmarks.push_back({std::string(measured.name),
-                              "",
-                              measured,
-                              {{"cluster", AxisRole::row}, {"bank", AxisRole::column}},
-                              {{}}});
-    for (int cell = 0; cell < traits.nodes * traits.nodes; ++cell) {
-      const int bank = cell % traits.nodes;
-      const bool local = bank == cell / traits.nodes;
-      const Measure latency = metric::kLatency.of((local ? 90 : 150) / speed);
-      const Measure bandwidth =
-          metric::kBandwidth.of((local ? 100 : 40) * speed * (bank == traits.slow_bank ? 0.62 : 1));
-      add_case(run,
-               {{"cluster", std::to_string(cell / traits.nodes)}, {"bank", std::to_string(bank)}},
-               {measured.name == latency.name ? latency : bandwidth}, random)
-          .facts.distance = Distance{local ? Distance::Span::local : Distance::Span::other_socket};
-    }
-  }
-  return run;
-}
 
 std::vector<std::string> texts(const Fleet& fleet) {
   std::vector<std::string> lines;
@@ -76,6 +44,18 @@ TEST(Fleet, AMinorityIsAFindingAndNotAGroup) {
                                         "node8: no result (it holds no run)"));
 }
 
+TEST(Fleet, AnOutlierNamesItsWarnings) {
+  Random random(1);
+  Fleet fleet;
+  for (int host = 0; host < 8; ++host) {
+    numagauge::Run run =
+        host_run(fmt::format("node{}", host), {.slow_bank = host == 3 ? 2 : -1}, random);
+    if (host == 3) run.benchmarks.back().cases[2].warnings = {Warning::disturbed};
+    fleet.add(summarise(run));
+  }
+  EXPECT_THAT(texts(fleet), ElementsAre(testing::EndsWith("; warnings: disturbed)")));
+}
+
 TEST(Acceptance, PassFailAndMissing) {
   Random random(1);
   const ScratchFolder folder;
@@ -96,28 +76,6 @@ TEST(Acceptance, PassFailAndMissing) {
                                     "MISSING gone"));
   EXPECT_THAT(refusal_of([&] { read_expectations(folder.put("empty.toml", "")); }),
               HasSubstr("expects nothing"));
-}
-
-TEST(Changes, ShowOnlyWhatReallyChanged) {
-  Random random(1);
-  const Summary before = summarise(host_run("before", {}, random));
-  EXPECT_TRUE(compare(before, summarise(host_run("again", {}, random))).regressions(0).empty());
-  numagauge::Run run = host_run("after", {.slow_bank = 3}, random);
-  run.context.settings["thp"] = "never";
-  const Changes changes = compare(before, summarise(run));
-  EXPECT_THAT(changes.regressions(30),
-              testing::AllOf(testing::SizeIs(4), testing::Each(HasSubstr("bank=3"))));
-  EXPECT_TRUE(changes.regressions(45).empty());
-  EXPECT_THAT(changes.settings, testing::Contains(ElementsAre("thp", "", "never")));
-}
-
-TEST(Changes, NeverPairIdsAcrossTopologies) {
-  Random random(1);
-  const Changes changes = compare(summarise(host_run("nps1", {.nodes = 2}, random)),
-                                  summarise(host_run("nps4", {.speed = 1.25}, random)));
-  ASSERT_EQ(changes.figures.size(), 2);
-  EXPECT_EQ(changes.figures[0].before.label, "latency, local");
-  EXPECT_NEAR(changes.figures[1].loss(), -20, 1.5);
 }
 
 }  // namespace

@@ -7,13 +7,22 @@
 #include "results/analysis/grouping.hpp"
 #include "results/compare/findings.hpp"
 #include "results/records/record_json.hpp"
+#include "results/report/change_text.hpp"
 #include "results/report/terminal.hpp"
 
 namespace numagauge {
 namespace {
 
 // A slow host breaks hundreds of limits, and the first few tell the story.
-constexpr std::size_t kMostLinesOfHost = 3;
+constexpr std::size_t kMostLinesShown = 3;
+
+std::vector<std::string> first_few(std::vector<std::string> lines) {
+  if (lines.size() <= kMostLinesShown) return lines;
+  const std::size_t more = lines.size() - kMostLinesShown;
+  lines.resize(kMostLinesShown);
+  lines.push_back(fmt::format("and {} more; --json lists them", more));
+  return lines;
+}
 
 std::string printed(const Json& json) { return dump(json, 2) + '\n'; }
 
@@ -72,14 +81,17 @@ Json warned_cases_json(const Summary& summary) {
 }
 
 Json change_json(const Change& change) {
-  return {{"figure", change.before.key},
-          {"metric", change.before.metric.name},
-          {"unit", change.before.metric.unit},
-          {"before", change.before.metric.estimate.median},
-          {"after", change.after.metric.estimate.median},
+  return {{"figure", change.figure.key},
+          {"metric", change.figure.metric.name},
+          {"unit", change.figure.metric.unit},
+          {"before", change.before.level},
+          {"after", change.after.level},
           {"ratio", estimate_json(change.difference.ratio)},
           {"p", change.difference.p},
-          {"outcome", change.outcome()}};
+          {"outcome", kOutcomeNames(change.outcome())},
+          {"basis", kBasisNames(change.basis)},
+          {"warnings_before", warnings_json(change.before.warnings)},
+          {"warnings_after", warnings_json(change.after.warnings)}};
 }
 
 Json changes_json(const Changes& changes) {
@@ -88,23 +100,31 @@ Json changes_json(const Changes& changes) {
     settings.push_back({{"name", name}, {"before", was}, {"after", is}});
   Json figures = Json::array();
   for (const Change& change : changes.figures) figures.push_back(change_json(change));
-  return {{"before", changes.names[0]},
-          {"after", changes.names[1]},
+  return {{"before", changes.before.name},
+          {"after", changes.after.name},
+          {"before_runs", changes.before.folders},
+          {"after_runs", changes.after.folders},
           {"same_topology", changes.same_topology},
-          {"summary", changes.headline()},
+          {"summary", changes_headline(changes)},
+          {"caveats", caveats(changes)},
           {"settings", settings},
           {"figures", figures},
           {"broken", changes.broken}};
 }
 
-std::string lines_under_host(const std::vector<std::string>& lines) {
+std::string undecided_text(const std::vector<std::string>& lines) {
   std::string text;
-  for (std::size_t index = 0; index < std::min(lines.size(), kMostLinesOfHost); ++index)
-    text += fmt::format("          {}\n", lines[index]);
-  if (lines.size() > kMostLinesOfHost) {
-    text +=
-        fmt::format("          and {} more; --json lists them\n", lines.size() - kMostLinesOfHost);
-  }
+  for (const std::string& line : first_few(lines)) text += fmt::format("Undecided: {}\n", line);
+  if (text.empty()) return "";
+  return text + "Chance or drift could explain these, so they pass; more runs would decide.\n";
+}
+
+std::string host_text(const Acceptance& host) {
+  std::string text = fmt::format("{:<8}{}\n", kAcceptanceNames(host.outcome), host.host);
+  for (const std::string& reason : first_few(host.reasons))
+    text += fmt::format("          {}\n", reason);
+  for (const std::string& doubt : first_few(host.doubts))
+    text += fmt::format("          in doubt: {}\n", doubt);
   return text;
 }
 
@@ -134,17 +154,23 @@ Comparison show_ranking(const Summary& summary) {
 
 Comparison show_changes(const Changes& changes, std::optional<double> gate_percent) {
   std::string text = "No setting differs.\n\n";
-  if (!changes.settings.empty()) text = changes.settings_table().text() + '\n';
-  const Table figures = changes.figures_table();
+  if (!changes.settings.empty()) text = settings_table(changes).text() + '\n';
+  const Table figures = figures_table(changes);
   if (!figures.rows.empty()) text += figures.text(SIZE_MAX) + '\n';
-  text += wrap(changes.headline()) + '\n';
+  text += wrap(changes_headline(changes)) + '\n';
+  for (const std::string& caveat : caveats(changes)) text += wrap(caveat) + '\n';
 
-  const std::vector<std::string> regressions =
-      gate_percent ? changes.regressions(*gate_percent) : changes.broken;
-  for (const std::string& line : regressions) text += fmt::format("Regression: {}\n", line);
   Json json = changes_json(changes);
-  if (gate_percent) json["regressions"] = regressions;
-  return {text, printed(json), !gate_percent || regressions.empty()};
+  std::vector<std::string> failures = changes.broken;
+  if (gate_percent) {
+    failures = regressions(changes, *gate_percent);
+    const std::vector<std::string> open_questions = undecided(changes, *gate_percent);
+    json["regressions"] = failures;
+    json["undecided"] = open_questions;
+    text += undecided_text(open_questions);
+  }
+  for (const std::string& line : failures) text += fmt::format("Regression: {}\n", line);
+  return {text, printed(json), !gate_percent || failures.empty()};
 }
 
 Comparison show_fleet(const Fleet& fleet) {
@@ -175,18 +201,28 @@ Comparison show_acceptance(const std::vector<Acceptance>& hosts) {
   Json listed = Json::array();
   std::vector<std::string> rerun;
   for (const Acceptance& host : hosts) {
-    const std::string& outcome = kAcceptanceNames(host.outcome);
-    listed.push_back({{"host", host.host}, {"outcome", outcome}, {"reasons", host.reasons}});
-    text += fmt::format("{:<8}{}\n{}", outcome, host.host, lines_under_host(host.reasons));
+    listed.push_back({{"host", host.host},
+                      {"outcome", kAcceptanceNames(host.outcome)},
+                      {"reasons", host.reasons},
+                      {"doubts", host.doubts}});
+    text += host_text(host);
     if (host.outcome != Acceptance::Outcome::pass && !is_among(host.host, rerun))
       rerun.push_back(host.host);
+  }
+  std::vector<std::string> notes;
+  if (std::ranges::any_of(hosts, &Acceptance::broke_a_limit)) {
+    notes.emplace_back(
+        "Limits are fixed and allow nothing for drift, so a comparison with the good run may find "
+        "no difference. To learn whether a host is really slower, measure both three times and "
+        "use --before DIR... --after DIR...");
+    text += wrap(notes.back()) + '\n';
   }
   if (rerun.empty()) {
     text += "All pass.\n";
   } else {
     text += fmt::format("Re-run with: --nodes {}\n", shell_word(join(rerun, ",")));
   }
-  const Json json{{"hosts", listed}, {"rerun", rerun}};
+  const Json json{{"hosts", listed}, {"rerun", rerun}, {"caveats", notes}};
   return {text, printed(json), rerun.empty()};
 }
 

@@ -6,6 +6,7 @@
 #include "results/compare/changes.hpp"
 #include "results/compare/findings.hpp"
 #include "results/report/benchmark_blocks.hpp"
+#include "results/report/change_text.hpp"
 #include "results/report/plot_data.hpp"
 #include "results/report/published.hpp"
 #include "results/report/remarks.hpp"
@@ -126,19 +127,20 @@ std::string run_page(const Summary& summary) {
 }
 
 std::string changes_page(const Summary& before, const Summary& after) {
-  const Changes changes = compare(before, after);
+  const Changes changes = compare({before}, {after});
   Blocks blocks;
-  blocks.verdict({.preamble = changes.headline()});
+  blocks.verdict({.preamble = changes_headline(changes)});
   blocks.list(changes.broken);
+  blocks.warnings(caveats(changes));
   blocks.heading("Settings that differ");
   if (changes.settings.empty()) blocks.paragraph("None.");
-  blocks.table(changes.settings_table());
+  blocks.table(settings_table(changes));
   blocks.heading("Figures");
-  blocks.table(changes.figures_table());
-  add_side(blocks, "Before: " + changes.names[0], before);
-  add_side(blocks, "After: " + changes.names[1], after);
-  return blocks.page(fmt::format("numagauge: {} against {}", changes.names[1], changes.names[0]),
-                     "");
+  blocks.table(figures_table(changes));
+  add_side(blocks, "Before: " + changes.before.name, before);
+  add_side(blocks, "After: " + changes.after.name, after);
+  return blocks.page(
+      fmt::format("numagauge: {} against {}", changes.after.name, changes.before.name), "");
 }
 
 std::string fleet_page(const Fleet& fleet) {
