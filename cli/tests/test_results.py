@@ -206,7 +206,7 @@ def test_the_doctor_gives_a_command_for_each_warning():
     checks = json.loads(numagauge("doctor", "--json").stdout)["checks"]
     assert (
         " ".join(check["name"] for check in checks)
-        == "balancing thp governor load cpuset container memory tiering counters"
+        == "balancing thp governor load cpuset policy container memory tiering counters"
     )
     assert all(check["fix"] for check in checks if check["status"] != "ok")
 
@@ -254,7 +254,8 @@ def test_the_real_likwid_in_the_guest(tmp_path):
     assert not metrics & {"memory_bandwidth", "remote_share", "local_accesses"}
 
 
-def test_a_bar_without_a_result_says_so():
+def test_a_bar_without_a_result_says_so(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "results/report")
     bars = runpy.run_path(str(ROOT / "results/report/plots.py"))["bars"]
     series = [{"label": "", "points": [{"y": 2.0, "low": 1.0, "high": 3.0}, None]}]
     block = {"metric": "time", "unit": "s", "x_axis": "x", "x_values": ["ran", "skipped"]}

@@ -10,13 +10,18 @@ import itertools
 import json
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+# With this status, numagauge tries the next interpreter.
 MISSING_LIBRARY = 42
+LONGEST_FILE_STEM = 100
 
 try:
     import jinja2
-    import plots
+    from mapping_plot import draw_mapping
+    from plots import draw_chart
+    from style import Block, ranges
 except ImportError as error:
     print(error, file=sys.stderr)
     sys.exit(MISSING_LIBRARY)
@@ -27,54 +32,58 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
-def save_csv(block: plots.Block, path: Path) -> None:
+def mapping_rows(block: Block) -> Iterator[list[object]]:
+    yield ["cluster", "bank", "node", "cpus"]
+    for cluster in block["clusters"]:
+        node = block["banks"][cluster["bank"]]["node"]
+        yield [cluster["id"], cluster["bank"], node, ranges(cluster["cpus"])]
+
+
+def chart_rows(block: Block) -> Iterator[list[object]]:
+    series_axis = block["series_axis"] or "series"
+    yield [series_axis, block["x_axis"], "x", "metric", "unit", "median", "ci_low", "ci_high"]
+    for series in block["series"]:
+        for label, point in zip(block["x_values"], series["points"], strict=False):
+            if not point:
+                continue
+            place = [as_text(series["label"]), as_text(label), point.get("x", "")]
+            yield [*place, block["metric"], block["unit"], point["y"], point["low"], point["high"]]
+
+
+def save_csv(block: Block, path: Path) -> None:
+    rows = mapping_rows(block) if block["type"] == "mapping" else chart_rows(block)
     with path.open("w", newline="", encoding="utf-8") as file:
-        rows = csv.writer(file)
-        if block["type"] == "mapping":
-            rows.writerow(["cluster", "bank", "node", "cpus"])
-            for cluster in block["clusters"]:
-                node = block["banks"][cluster["bank"]]["node"]
-                rows.writerow([cluster["id"], cluster["bank"], node, plots.ranges(cluster["cpus"])])
-            return
-        rows.writerow(
-            [
-                block["series_axis"] or "series",
-                block["x_axis"],
-                "x",
-                "metric",
-                "unit",
-                "median",
-                "ci_low",
-                "ci_high",
-            ]
-        )
-        for series in block["series"]:
-            for label, point in zip(block["x_values"], series["points"], strict=False):
-                if point:
-                    figures = [point["y"], point["low"], point["high"]]
-                    rows.writerow(
-                        [
-                            as_text(series["label"]),
-                            as_text(label),
-                            point.get("x", ""),
-                            block["metric"],
-                            block["unit"],
-                            *figures,
-                        ]
-                    )
+        csv.writer(file).writerows(rows)
 
 
-def illustrate(block: plots.Block, number: int, folder: Path | None) -> None:
-    figure = plots.draw(block)
+def illustrate(block: Block, number: int, folder: Path | None) -> None:
+    """Gives the block its image and caption. With a folder, also saves it there for papers."""
+    figure = draw_mapping(block) if block["type"] == "mapping" else draw_chart(block)
     image = io.BytesIO()
+    # Without a date, the same run always gives the same page.
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     block["image"] = base64.b64encode(image.getvalue()).decode()
     block["caption"] = " ".join(block.get(key, "") for key in ("name", "metric", "title")).strip()
-    if folder:
-        stem = f"{number:02}-" + re.sub(r"[^A-Za-z0-9]+", "-", block["caption"]).strip("-")[:100]
-        (folder / f"{stem}.svg").write_bytes(image.getvalue())
-        figure.savefig(folder / f"{stem}.pdf")
-        save_csv(block, folder / f"{stem}.csv")
+    if folder is None:
+        return
+    words = re.sub(r"[^A-Za-z0-9]+", "-", block["caption"]).strip("-")
+    stem = f"{number:02}-{words[:LONGEST_FILE_STEM]}"
+    (folder / f"{stem}.svg").write_bytes(image.getvalue())
+    figure.savefig(folder / f"{stem}.pdf")
+    save_csv(block, folder / f"{stem}.csv")
+
+
+def render(page: Block) -> str:
+    # Neighbouring pictures form a group, in which they stand side by side.
+    grouped = itertools.groupby(page["blocks"], lambda block: "image" in block)
+    groups = [list(group) for _, group in grouped]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("page.html.jinja").render(page=page, groups=groups)
 
 
 def main() -> None:
@@ -83,18 +92,7 @@ def main() -> None:
     pictures = [block for block in page["blocks"] if block["type"] in ("chart", "mapping")]
     for number, block in enumerate(pictures, 1):
         illustrate(block, number, folder)
-    # Neighbouring charts stand side by side.
-    runs = [
-        list(run) for _, run in itertools.groupby(page["blocks"], lambda block: "image" in block)
-    ]
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    html = templates.get_template("page.html.jinja").render(page=page, runs=runs)
-    Path(sys.argv[1]).write_text(html, encoding="utf-8")
+    Path(sys.argv[1]).write_text(render(page), encoding="utf-8")
 
 
 if __name__ == "__main__":
