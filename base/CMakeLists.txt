@@ -1,5 +1,5 @@
-numagauge_folder(base STATIC UNTIMED)
-target_include_directories(numagauge_base SYSTEM PRIVATE ${tomlplusplus_INCLUDE_DIR})
+# Debian's toml++ is a compiled library, which saves build time. conda-forge's is headers alone.
+numagauge_folder(base STATIC UNTIMED LIBRARIES tomlplusplus::tomlplusplus)
 # glibc has iconv, but where GNU libiconv is installed, as from conda-forge, its header comes first.
 find_plain_library(iconv iconv.h)
 if(TARGET external::iconv)

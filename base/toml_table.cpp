@@ -1,18 +1,33 @@
 #include "base/toml_table.hpp"
 
-// Compiled here alone, which spares the program one shared library.
-#define TOML_HEADER_ONLY 1
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <sstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 
 namespace numagauge {
+namespace {
 
+// The start of a line in brackets, for a message. It is empty for a blank line or binary data.
+std::string quote_line(std::string_view text, std::size_t number) {
+  constexpr std::size_t kLongestQuote = 60;
+  const std::vector<std::string> lines = split(text, '\n');
+  if (number < 1 || number > lines.size()) return "";
+  const std::string start = lines[number - 1].substr(0, kLongestQuote);
+  const bool printable = std::all_of(start.begin(), start.end(),
+                                     [](char letter) { return letter >= ' ' || letter == '\t'; });
+  if (start.empty() || !printable) return "";
+  return fmt::format(" ({})", start);
+}
+
+}  // namespace
+
+// Where a value stands. `node` points into `document`, and `key` is its path from the top.
 struct TomlValue::Place {
   std::shared_ptr<const toml::table> document;
   const toml::node* node;
@@ -30,22 +45,19 @@ TomlValue TomlValue::parse(std::string_view text, const std::string& source) {
     return TomlValue(std::make_shared<Place>(Place{document, document.get(), source, ""}));
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
-    const auto lines = split(text, '\n');
-    const std::string near = line >= 1 && line <= lines.size() ? lines[line - 1].substr(0, 60) : "";
-    const bool printable =
-        std::all_of(near.begin(), near.end(), [](char c) { return c >= ' ' || c == '\t'; });
     throw InputError("{}, line {}{}: not valid TOML ({}); correct that line", source, line,
-                     printable && !near.empty() ? fmt::format(" ({})", near) : "",
-                     error.description());
+                     quote_line(text, line), error.description());
   }
 }
 
 TomlValue TomlValue::load(const std::string& path) { return parse(read_text_input(path), path); }
 
 void TomlValue::fail(const std::string& problem) const {
-  throw InputError("{}, line {}{}: {}", place_->source,
-                   std::max<std::size_t>(1, place_->node->source().begin.line),
-                   place_->key.empty() ? "" : fmt::format(", key '{}'", place_->key), problem);
+  // The top table has no line of its own.
+  const std::size_t line = std::max<std::size_t>(1, place_->node->source().begin.line);
+  std::string where = fmt::format("{}, line {}", place_->source, line);
+  if (!place_->key.empty()) where += fmt::format(", key '{}'", place_->key);
+  throw InputError("{}: {}", where, problem);
 }
 
 std::vector<std::string> TomlValue::keys() const {
@@ -69,8 +81,9 @@ bool TomlValue::has(const std::string& key) const {
 
 TomlValue TomlValue::operator[](const std::string& key) const {
   if (!has(key)) fail(fmt::format("the key '{}' is missing; add it", key));
-  return place_->child(*place_->node->as_table()->get(key),
-                       place_->key.empty() ? key : place_->key + "." + key);
+  const toml::node& value = *place_->node->as_table()->get(key);
+  const std::string path = place_->key.empty() ? key : place_->key + "." + key;
+  return place_->child(value, path);
 }
 
 bool TomlValue::is_list() const { return place_->node->is_array(); }
@@ -103,10 +116,9 @@ bool TomlValue::boolean() const {
 }
 
 double TomlValue::number() const {
-  const double value =
-      place_->node->is_number() ? place_->node->value_or(std::nan("")) : std::nan("");
-  if (!std::isfinite(value)) fail("must be a number");
-  return value;
+  const std::optional<double> value = place_->node->value<double>();
+  if (!place_->node->is_number() || !value || !std::isfinite(*value)) fail("must be a number");
+  return *value;
 }
 
 int TomlValue::integer(int least, int most) const {
