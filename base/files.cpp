@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <system_error>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -18,14 +19,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+constexpr std::string_view kUtf16LittleEndianMark = "\xff\xfe";
+constexpr std::string_view kUtf16BigEndianMark = "\xfe\xff";
+
 std::string from_utf16(std::string text, const std::string& path) {
+  // Two bytes of UTF-16 become at most three of UTF-8.
   std::string converted(text.size() * 2, '\0');
   char* in = text.data();
   char* out = converted.data();
   std::size_t in_left = text.size();
   std::size_t out_left = converted.size();
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) != -1) {
+  const bool opened = reinterpret_cast<std::intptr_t>(converter) != -1;
+  if (opened) {
     iconv(converter, &in, &in_left, &out, &out_left);
     iconv_close(converter);
   }
@@ -38,6 +45,14 @@ std::string from_utf16(std::string text, const std::string& path) {
   const bool full = errno == ENOSPC || errno == EDQUOT;
   throw Error("cannot write {}: {}; {}", path, errno_text(),
               full ? "free some space on that disk" : "check the folder and its permissions");
+}
+
+// A full disk or quota may show only now. EINVAL means that the file system has nothing to flush.
+bool flush_to_disk(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) return false;
+  const int status = fsync(file.get());
+  return status == 0 || errno == EINVAL;
 }
 
 }  // namespace
@@ -72,19 +87,23 @@ std::string errno_text() { return std::generic_category().message(errno); }
 
 std::optional<std::string> read_setting(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto content = file ? file.read_all() : std::nullopt;
+  if (!file) return std::nullopt;
+  const std::optional<std::string> content = file.read_all();
   if (!content) return std::nullopt;
   return std::string(trim(*content));
 }
 
+// Lines read "active_file 9", "MemFree:  12 kB" or "Node 0 MemFree:  12 kB".
 std::optional<std::uint64_t> table_value(std::string_view table, std::string_view key) {
-  for (std::size_t at = table.find(key); at != std::string_view::npos;
-       at = table.find(key, at + 1)) {
-    const std::string_view rest = table.substr(at + key.size());
+  constexpr std::size_t kAbsent = std::string_view::npos;
+  for (std::size_t at = table.find(key); at != kAbsent; at = table.find(key, at + 1)) {
+    const std::string_view after_key = table.substr(at + key.size());
     const bool starts_word = at == 0 || table[at - 1] == '\n' || table[at - 1] == ' ';
-    if (!starts_word || !(rest.starts_with(' ') || rest.starts_with(':'))) continue;
-    const std::string_view value = trim(rest.substr(1, rest.find('\n') - 1));
-    return to_integer(value.substr(0, value.find(' ')));
+    const bool ends_word = after_key.starts_with(' ') || after_key.starts_with(':');
+    if (!starts_word || !ends_word) continue;
+    const std::string_view rest_of_line = after_key.substr(0, after_key.find('\n'));
+    const std::string_view value_and_unit = trim(rest_of_line.substr(1));
+    return to_integer(value_and_unit.substr(0, value_and_unit.find(' ')));
   }
   return std::nullopt;
 }
@@ -97,7 +116,8 @@ std::optional<std::string> environment(const char* name) {
 
 File open_input(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+  const bool exists = stat(path.c_str(), &status) == 0;
+  if (exists && !S_ISREG(status.st_mode)) {
     throw InputError("{} is {}; name a regular file", path,
                      S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
   }
@@ -108,15 +128,18 @@ File open_input(const std::string& path) {
 
 std::string read_input(const std::string& path) {
   const File file = open_input(path);
-  auto content = Descriptor(dup(fileno(file.get()))).read_all();
+  const Descriptor descriptor(dup(fileno(file.get())));
+  std::optional<std::string> content = descriptor.read_all();
   if (!content) throw InputError("cannot read {}: {}", path, errno_text());
   return std::move(*content);
 }
 
 std::string read_text_input(const std::string& path) {
   std::string text = read_input(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return from_utf16(text, path);
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.starts_with(kUtf16LittleEndianMark) || text.starts_with(kUtf16BigEndianMark)) {
+    return from_utf16(text, path);
+  }
+  if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   return text;
 }
 
@@ -140,9 +163,10 @@ void replace_file(const std::string& path, const std::function<void(const std::s
   const std::string temporary = fmt::format("{}.{}.partial", path, getpid());
   try {
     write(temporary);
-    const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || (fsync(file.get()) != 0 && errno != EINVAL)) cannot_write(path);
-    if (rename(temporary.c_str(), path.c_str()) != 0) cannot_write(path);
+    const bool flushed = flush_to_disk(temporary);
+    if (!flushed) cannot_write(path);
+    const int status = rename(temporary.c_str(), path.c_str());
+    if (status != 0) cannot_write(path);
   } catch (...) {
     unlink(temporary.c_str());
     throw;
@@ -152,7 +176,9 @@ void replace_file(const std::string& path, const std::function<void(const std::s
 void write_file(const std::string& path, std::string_view content) {
   replace_file(path, [&](const std::string& temporary) {
     const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!file || !file.write_all(content)) cannot_write(path);
+    if (!file) cannot_write(path);
+    const bool written = file.write_all(content);
+    if (!written) cannot_write(path);
   });
 }
 

@@ -23,17 +23,24 @@ void listen_for(int signal) {
 void stop_on_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) listen_for(signal);
   // Under nohup a hang-up is to be ignored.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) listen_for(SIGHUP);
+  const auto inherited_handler = std::signal(SIGHUP, SIG_IGN);
+  if (inherited_handler != SIG_IGN) listen_for(SIGHUP);
   // A closed pipe or a file size limit must show as a failed write, so that the files are finished.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
 void stop_after(double seconds) {
+  // A time of zero would switch the timer off, and a huge one would overflow it.
+  constexpr double kShortest = 1e-3;
+  constexpr double kLongest = 1e9;
+  constexpr long kMicrosPerSecond = 1'000'000;
   listen_for(SIGALRM);
-  const auto microseconds = static_cast<long>(std::clamp(seconds, 1e-3, 1e9) * 1e6);
+  const auto micros =
+      static_cast<long>(std::clamp(seconds, kShortest, kLongest) * kMicrosPerSecond);
   itimerval timer{};
-  timer.it_value = {microseconds / 1'000'000, microseconds % 1'000'000};
+  timer.it_value.tv_sec = micros / kMicrosPerSecond;
+  timer.it_value.tv_usec = micros % kMicrosPerSecond;
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 

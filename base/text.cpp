@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -12,6 +14,9 @@ namespace numagauge {
 namespace {
 
 constexpr std::array<std::string_view, 6> kBinaryUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+constexpr Bytes kLargestSize = kMiB * kGiB;  // 1 PiB
+constexpr double kMinute = 60;
+constexpr double kHour = 60 * kMinute;
 
 template <typename Number>
 std::optional<Number> read_whole(std::string_view text) {
@@ -25,34 +30,92 @@ std::optional<Number> read_whole(std::string_view text) {
   return value;
 }
 
-// Splits "1.5 GiB" into its number and its lower-case unit.
-std::pair<std::optional<double>, std::string> number_and_unit(std::string_view text) {
+struct Quantity {
+  std::optional<double> number;
+  std::string unit;  // in lower case
+};
+
+Quantity read_quantity(std::string_view text) {
   text = trim(text);
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   return {to_number(text.substr(0, digits)), lower_case(trim(text.substr(digits)))};
 }
 
-std::optional<double> unit_factor(std::string_view unit) {
+std::optional<double> bytes_per_unit(const std::string& unit) {
   if (unit.empty() || unit == "b") return 1;
-  const std::size_t power = std::string_view("kmgtp").find(unit.front());
-  const std::string_view rest = unit.substr(1);
-  if (power == std::string_view::npos || (!rest.empty() && rest != "b" && rest != "ib")) {
-    return std::nullopt;
+  double binary = 1;
+  double decimal = 1;
+  for (const std::string prefix : {"k", "m", "g", "t", "p"}) {
+    binary *= 1024;
+    decimal *= 1000;
+    if (unit == prefix || unit == prefix + "ib") return binary;
+    if (unit == prefix + "b") return decimal;
   }
-  return std::pow(rest == "b" ? 1000.0 : 1024.0, static_cast<double>(power + 1));
+  return std::nullopt;
 }
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at <= to.size(); ++at) {
-      const std::size_t replace = diagonal + (letter == to[at - 1] ? 0 : 1);
-      diagonal = std::exchange(row[at], std::min({replace, row[at] + 1, row[at - 1] + 1}));
-    }
+// Reads "90", "90s", "10m" or "2h".
+std::optional<double> seconds_with_unit(std::string_view text) {
+  static const std::map<std::string, double> seconds_per_unit{
+      {"", 1}, {"s", 1}, {"m", kMinute}, {"h", kHour}};
+  const Quantity quantity = read_quantity(text);
+  if (!quantity.number || !seconds_per_unit.contains(quantity.unit)) return std::nullopt;
+  return *quantity.number * seconds_per_unit.at(quantity.unit);
+}
+
+// Reads "MINUTES:SECONDS" or "HOURS:MINUTES:SECONDS".
+std::optional<double> seconds_on_a_clock(std::string_view text) {
+  const std::vector<std::string> fields = split(text, ':');
+  if (fields.size() > 3) return std::nullopt;
+  double seconds = 0;
+  for (const std::string& field : fields) {
+    const Quantity quantity = read_quantity(field);
+    if (!quantity.number || !quantity.unit.empty()) return std::nullopt;
+    seconds = seconds * 60 + *quantity.number;
   }
-  return row.back();
+  return seconds;
+}
+
+// Levenshtein's distance. Each row of its table holds the edits from one prefix of `from` to every
+// prefix of `to`.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> previous(to.size() + 1);
+  std::iota(previous.begin(), previous.end(), 0);
+  for (const char letter : from) {
+    std::vector<std::size_t> row{previous.front() + 1};
+    for (std::size_t length = 1; length <= to.size(); ++length) {
+      const std::size_t by_replacing = previous[length - 1] + (letter == to[length - 1] ? 0 : 1);
+      const std::size_t by_deleting = previous[length] + 1;
+      const std::size_t by_inserting = row.back() + 1;
+      row.push_back(std::min({by_replacing, by_deleting, by_inserting}));
+    }
+    previous = row;
+  }
+  return previous.back();
+}
+
+// The known name that the user may have meant, if one is near enough.
+std::optional<std::string> likely_name(std::string_view name,
+                                       const std::vector<std::string>& known) {
+  const std::string typed = lower_case(name);
+  const auto edits = [&](const std::string& candidate) -> std::size_t {
+    const std::string lower = lower_case(candidate);
+    const bool is_abbreviation = typed.size() >= 3 && lower.starts_with(typed);
+    return is_abbreviation ? 1 : edit_distance(typed, lower);
+  };
+  const auto nearest =
+      std::min_element(known.begin(), known.end(),
+                       [&](const auto& a, const auto& b) { return edits(a) < edits(b); });
+  // Two edits undo a swap of letters, and a long name stays recognisable after more.
+  const std::size_t most_edits = std::max<std::size_t>(2, name.size() / 2);
+  if (nearest == known.end() || edits(*nearest) > most_edits) return std::nullopt;
+  return *nearest;
+}
+
+bool is_plain_for_a_shell(char letter) {
+  constexpr std::string_view kPunctuation = "_-+=:,./@%";
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+         kPunctuation.find(letter) != std::string_view::npos;
 }
 
 }  // namespace
@@ -83,9 +146,9 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
   std::string text;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) text += separator;
-    text += piece;
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    if (index > 0) text += separator;
+    text += pieces[index];
   }
   return text;
 }
@@ -96,7 +159,8 @@ std::optional<std::int64_t> to_integer(std::string_view text) {
 
 std::optional<double> to_number(std::string_view text) {
   const auto value = read_whole<double>(text);
-  return value && std::isnan(*value) ? std::nullopt : value;
+  if (value && std::isnan(*value)) return std::nullopt;
+  return value;
 }
 
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
@@ -108,61 +172,65 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 }
 
 Bytes parse_size(std::string_view text) {
-  const auto [number, unit] = number_and_unit(text);
-  const auto factor = unit_factor(unit);
-  if (!number || !factor) {
+  const Quantity quantity = read_quantity(text);
+  const std::optional<double> factor = bytes_per_unit(quantity.unit);
+  if (!quantity.number || !factor) {
     throw InputError("'{}' is not a size; write it like 4096, 64KiB, 10MB or 2GiB", text);
   }
-  const double size = std::round(*number * *factor);
-  if (size < 1 || size > 0x1p50) {
+  const double size = std::round(*quantity.number * *factor);
+  if (size < 1 || size > kLargestSize) {
     throw InputError("the size '{}' is out of range; give from 1 byte to 1PiB", text);
   }
   return static_cast<Bytes>(size);
 }
 
 double parse_duration(std::string_view text) {
-  double seconds = 0;
-  const auto fields = split(text, ':');
-  for (const std::string& field : fields) {
-    const auto [number, unit] = number_and_unit(field);
-    const bool named = fields.size() == 1 && (unit == "s" || unit == "m" || unit == "h");
-    if (!number || fields.size() > 3 || !(unit.empty() || named)) {
-      throw InputError("'{}' is not a duration; write it like 90s, 10m, 2h or 1:30:00", text);
-    }
-    const double hours_or_seconds = unit == "h" ? 3600 : 1;
-    seconds = seconds * 60 + *number * (unit == "m" ? 60 : hours_or_seconds);
+  const bool has_colons = text.find(':') != std::string_view::npos;
+  const auto seconds = has_colons ? seconds_on_a_clock(text) : seconds_with_unit(text);
+  if (!seconds) {
+    throw InputError("'{}' is not a duration; write it like 90s, 10m, 2h or 1:30:00", text);
   }
-  if (seconds <= 0) throw InputError("the duration '{}' is zero; give a positive one", text);
-  return seconds;
+  if (*seconds <= 0) throw InputError("the duration '{}' is zero; give a positive one", text);
+  return *seconds;
 }
 
 std::string format_size(Bytes size) {
   auto value = static_cast<double>(size);
   std::size_t unit = 0;
-  for (; value >= 1024 && unit + 1 < kBinaryUnits.size(); ++unit) value /= 1024;
-  const int decimals = value >= 100 || value == std::floor(value) ? 0 : 1;
-  return fmt::format("{:.{}f} {}", value, decimals, kBinaryUnits[unit]);
+  while (value >= 1024 && unit + 1 < kBinaryUnits.size()) {
+    value /= 1024;
+    ++unit;
+  }
+  const bool needs_decimal = value < 100 && value != std::floor(value);
+  return fmt::format("{:.{}f} {}", value, needs_decimal ? 1 : 0, kBinaryUnits[unit]);
 }
 
 std::string exact_size(Bytes size) {
+  constexpr Bytes kMegabyte = 1'000'000;
   std::size_t unit = 0;
-  for (; size != 0 && size % 1024 == 0 && unit + 1 < kBinaryUnits.size(); ++unit) size /= 1024;
-  if (unit == 0 && size % 1'000'000 == 0) return fmt::format("{}MB", size / 1'000'000);
+  while (size != 0 && size % 1024 == 0 && unit + 1 < kBinaryUnits.size()) {
+    size /= 1024;
+    ++unit;
+  }
+  if (unit == 0 && size % kMegabyte == 0) return fmt::format("{}MB", size / kMegabyte);
   return fmt::format("{}{}", size, kBinaryUnits[unit]);
 }
 
 std::string format_figure(double value) {
-  const double size = std::abs(value);
-  if (size == 0 || !std::isfinite(size)) return fmt::format("{}", size);
-  // The nudge makes 9.996, which rounds to 10, print like 10.
-  const int decimals =
-      std::clamp(2 - static_cast<int>(std::floor(std::log10(size * 1.0005))), 0, 6);
+  constexpr int kDigits = 3;
+  constexpr int kMostDecimals = 6;
+  // This makes 9.996, which rounds to 10, print like 10.
+  constexpr double kRoundingNudge = 1.0005;
+  const double magnitude = std::abs(value);
+  if (magnitude == 0 || !std::isfinite(magnitude)) return fmt::format("{}", magnitude);
+  const int whole_digits = 1 + static_cast<int>(std::floor(std::log10(magnitude * kRoundingNudge)));
+  const int decimals = std::clamp(kDigits - whole_digits, 0, kMostDecimals);
   return fmt::format("{:.{}f}", value, decimals);
 }
 
 std::string format_seconds(double seconds) {
-  if (seconds >= 5400) return fmt::format("{:.1f} h", seconds / 3600);
-  if (seconds >= 120) return fmt::format("{:.0f} min", seconds / 60);
+  if (seconds >= 90 * kMinute) return fmt::format("{:.1f} h", seconds / kHour);
+  if (seconds >= 2 * kMinute) return fmt::format("{:.0f} min", seconds / kMinute);
   if (seconds >= 1) return format_figure(seconds) + " s";
   if (seconds >= 1e-3) return format_figure(seconds * 1e3) + " ms";
   if (seconds >= 1e-6) return format_figure(seconds * 1e6) + " us";
@@ -172,13 +240,17 @@ std::string format_seconds(double seconds) {
 std::string format_ids(std::vector<int> ids) {
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  std::vector<std::string> runs;
-  for (std::size_t first = 0, last = 0; first < ids.size(); first = ++last) {
+  std::vector<std::string> ranges;
+  std::size_t first = 0;
+  while (first < ids.size()) {
+    std::size_t last = first;
     while (last + 1 < ids.size() && ids[last + 1] == ids[last] + 1) ++last;
-    runs.push_back(first == last ? std::to_string(ids[first])
-                                 : fmt::format("{}-{}", ids[first], ids[last]));
+    std::string range = std::to_string(ids[first]);
+    if (last > first) range += "-" + std::to_string(ids[last]);
+    ranges.push_back(range);
+    first = last + 1;
   }
-  return join(runs, ",");
+  return join(ranges, ",");
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
@@ -205,30 +277,29 @@ std::string wrap(std::string_view text, std::string_view indent) {
 }
 
 std::string shell_word(std::string_view word) {
-  const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=:,./@%").find(static_cast<char>(c)) != std::string_view::npos;
-  });
+  const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), is_plain_for_a_shell);
   if (plain) return std::string(word);
   std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  for (const char letter : word) {
+    if (letter == '\'') {
+      quoted += R"('\'')";  // closes the quotes, adds an escaped one, and opens them again
+    } else {
+      quoted += letter;
+    }
+  }
   return quoted + "'";
 }
 
 std::string unknown_name(std::string_view kind, std::string_view name,
                          const std::vector<std::string>& known) {
-  const std::string wanted = lower_case(name);
-  const auto gap = [&](const std::string& candidate) {
-    const std::string lower = lower_case(candidate);
-    return wanted.size() > 2 && lower.starts_with(wanted) ? 1 : edit_distance(wanted, lower);
-  };
-  const auto nearest = std::min_element(
-      known.begin(), known.end(), [&](const auto& a, const auto& b) { return gap(a) < gap(b); });
-  const bool close =
-      nearest != known.end() && gap(*nearest) <= std::max<std::size_t>(2, name.size() / 2);
-  if (!close) return fmt::format("unknown {} '{}'; choose from {}", kind, name, join(known));
-  const std::string all = known.size() <= 12 ? fmt::format(" (choose from {})", join(known)) : "";
-  return fmt::format("unknown {} '{}'; did you mean '{}'?{}", kind, name, *nearest, all);
+  constexpr std::size_t kMostNamesBesideASuggestion = 12;
+  const std::optional<std::string> likely = likely_name(name, known);
+  if (!likely) return fmt::format("unknown {} '{}'; choose from {}", kind, name, join(known));
+  std::string message = fmt::format("unknown {} '{}'; did you mean '{}'?", kind, name, *likely);
+  if (known.size() <= kMostNamesBesideASuggestion) {
+    message += fmt::format(" (choose from {})", join(known));
+  }
+  return message;
 }
 
 }  // namespace numagauge
