@@ -30,7 +30,13 @@ build_jobs() {
   local cpus gigabytes
   cpus=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
   gigabytes=$(awk '/^MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)
-  echo $((gigabytes < 1 ? 1 : gigabytes < cpus ? gigabytes : cpus))
+  if ((gigabytes < 1)); then
+    echo 1
+  elif ((gigabytes < cpus)); then
+    echo "$gigabytes"
+  else
+    echo "$cpus"
+  fi
 }
 
 # build PRESET TARGET [CMAKE OPTION...]
@@ -39,8 +45,10 @@ build() {
   shift 2
   [[ $preset == release ]] || folder=$root/build-$preset
   # A cache from the other source of libraries would mix the two.
-  grep -qsxF "NUMAGAUGE_PYTHON:STRING=$python" "$folder/CMakeCache.txt" || rm -f "$folder"/{CMakeCache.txt,build.ninja}
-  if (($#)) || [[ ! -e $folder/build.ninja ]]; then
+  if ! grep -qsxF "NUMAGAUGE_PYTHON:STRING=$python" "$folder/CMakeCache.txt"; then
+    rm -f "$folder"/{CMakeCache.txt,build.ninja}
+  fi
+  if (($# > 0)) || [[ ! -e $folder/build.ninja ]]; then
     cmake -S "$root" --preset "$preset" --log-level=NOTICE -DNUMAGAUGE_PYTHON="$python" "$@" >&2
   fi
   # shellcheck disable=SC2086 # several targets may be named

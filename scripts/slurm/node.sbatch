@@ -12,39 +12,51 @@
 set -u
 program=$1 out=$2 name=$3 verb=$4
 shift 4
+readonly stopped_early=3
+# After this many restarts the job stops waiting for its node, and lets the run say why it cannot go on.
+readonly most_restarts=100
+
 job=$SLURM_JOB_ID
 if [[ ${SLURM_ARRAY_TASK_ID:-} ]]; then
-  IFS=$'\t' read -ra point < <(sed -n "${SLURM_ARRAY_TASK_ID}p" "$out/sweep.tsv")
-  name=$name${name:+-}${point[0]}
-  set -- "${point[@]:1}" "$@"
+  IFS=$'\t' read -ra task < <(sed -n "${SLURM_ARRAY_TASK_ID}p" "$out/sweep.tsv")
+  name=${name:+$name-}${task[0]}
+  set -- "${task[@]:1}" "$@"
   job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
 fi
-journal=$out/$name/journal.jsonl notes=$out/${name:-run}
+journal=$out/$name/journal.jsonl
+node_file=$out/${name:-run}.node
+status_file=$out/${name:-run}.status
+
+requeue() {
+  # Requeueing sends this job a TERM, which must not come between the two commands.
+  trap '' TERM
+  scontrol requeue "$job" && scontrol update JobId="$job" ReqNodeList="$first_node"
+  exit $stopped_early
+}
 
 # Samples from two machines must not mix, so a run returns to the node that it began on.
-[[ -s $journal && -s $notes.node ]] || echo "$SLURMD_NODENAME" >"$notes.node"
-home=$(<"$notes.node")
-requeue() {
-  trap '' TERM
-  scontrol requeue "$job" && scontrol update JobId="$job" ReqNodeList="$home"
-  exit 3
-}
-[[ $home == "$SLURMD_NODENAME" || ${SLURM_RESTART_COUNT:-0} -ge 100 ]] || requeue
+if [[ ! -s $journal || ! -s $node_file ]]; then echo "$SLURMD_NODENAME" >"$node_file"; fi
+first_node=$(<"$node_file")
+if [[ $first_node != "$SLURMD_NODENAME" && ${SLURM_RESTART_COUNT:-0} -lt $most_restarts ]]; then
+  requeue
+fi
 
 # Slurm signals only this shell. USR1 warns of the time limit. TERM is scancel or pre-emption, and
 # after pre-emption Slurm requeues the job itself.
-done_before=$(cksum "$journal" 2>&1)
+journal_before=$(cksum "$journal" 2>&1)
 "$program" "$verb" --resume --out "$out/$name" "$@" &
-child=$! ended=false
+child=$!
+terminated=false
 trap 'kill -USR1 $child' USR1
-trap 'ended=true; kill -TERM $child' TERM
+trap 'terminated=true; kill -TERM $child' TERM
+# A signal ends a wait early, so only the last wait gives the run's own status.
 while kill -0 $child 2>/dev/null; do wait $child; done
 wait $child
 status=$?
-echo $status >"$notes.status"
+echo $status >"$status_file"
 
-if ((status == 3)) && ! $ended; then
-  [[ $(cksum "$journal" 2>&1) == "$done_before" ]] || requeue
+if ((status == stopped_early)) && ! $terminated; then
+  if [[ $(cksum "$journal" 2>&1) != "$journal_before" ]]; then requeue; fi
   echo "not requeued, since this attempt finished nothing: raise --time" >&2
 fi
 exit $status
