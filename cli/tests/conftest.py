@@ -15,6 +15,10 @@ PROGRAM = BUILD / "numagauge"
 CORPUS = Path(os.environ.get("NUMAGAUGE_CORPUS", ROOT.parent / "shared/corpus"))
 SANDBOX = ROOT / "scripts/slurm-sandbox"
 CPUS = sorted(os.sched_getaffinity(0))
+CANNOT_RUN_HERE = 77
+# Under CI=true every package is installed, so a skip is a failure. The exceptions are what no
+# installation can supply: the corpus, and what the processor, the kernel or a container withholds.
+EXPECTED_SKIPS = ("no corpus", "this host")
 
 
 def registered_placements():
@@ -30,10 +34,11 @@ PLACEMENTS = ",".join(name for name in registered_placements() if name != "auton
 ONCE = f"{shlex.quote(str(PROGRAM))} run --no-report --repetitions 1"
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus")
-needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="this host grants only one CPU")
 
 
 def execute(*words, status=0, env=None, timeout=600, **options):
+    """Runs a command, which must end with `status` unless that is None."""
     done = subprocess.run(
         [str(word) for word in words],
         capture_output=True,
@@ -42,8 +47,9 @@ def execute(*words, status=0, env=None, timeout=600, **options):
         timeout=timeout,
         **options,
     )
-    if done.returncode == 77:
-        pytest.skip(done.stderr.strip())
+    if done.returncode == CANNOT_RUN_HERE:
+        # The guest or the sandbox cannot run here, and says why after its own name.
+        pytest.skip(re.sub(r"^[\w-]+: ", "", done.stderr.strip()))
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
 
@@ -65,6 +71,8 @@ def flat(text):
 
 
 class Summary:
+    """A run folder's summary.csv, and what the run printed."""
+
     def __init__(self, folder, output=""):
         self.folder = Path(folder)
         self.output = flat(output)
@@ -72,6 +80,7 @@ class Summary:
             self.all = list(csv.DictReader(file))
 
     def rows(self, **where):
+        """The rows with these values, at least one. In a column's name, __ stands for a dash."""
         where = {key.replace("__", "-"): str(value) for key, value in where.items()}
         found = [row for row in self.all if all(row[k] == v for k, v in where.items())]
         assert found, f"no row with {where}"
@@ -90,10 +99,33 @@ class Summary:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Marks the tests that use the guest or the Slurm sandbox."""
     for item in items:
         uses_guest = {"guest", "four"} & set(item.fixturenames)
         if uses_guest or {"in_guest", "SANDBOX"} & set(item.function.__code__.co_names):
             item.add_marker(pytest.mark.emulated)
+
+
+def fail_unexpected_skip(report: pytest.TestReport | pytest.CollectReport) -> None:
+    if os.environ.get("CI") != "true" or not report.skipped or hasattr(report, "wasxfail"):
+        return
+    _file, _line, message = report.longrepr
+    reason = message.removeprefix("Skipped: ")
+    if not reason.startswith(EXPECTED_SKIPS):
+        report.outcome = "failed"
+        report.longrepr = f"unexpected skip under CI=true: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    outcome = yield
+    fail_unexpected_skip(outcome.get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    outcome = yield
+    fail_unexpected_skip(outcome.get_result())
 
 
 @pytest.fixture(autouse=True)

@@ -24,7 +24,7 @@ FIVE = "fft epfilter histogram raytrace stencil"
 )
 def test_the_output_is_right_under_every_placement(line, env):
     if env and numagauge("run", "blur", "--dry-run", env=env, status=None).returncode:
-        pytest.skip("needs AVX2")
+        pytest.skip("this host lacks AVX2")
     summary = run(line, env=env)
     assert summary.statuses() == {"ok"}
     assert {row["benchmark"] for row in summary.all} == set(FIVE.split())

@@ -178,7 +178,7 @@ def test_another_machines_description_is_not_taken_for_this_one():
 
 @pytest.mark.skipif(
     platform.machine() != "x86_64" or Path("/sys/devices/system/node/node1").exists(),
-    reason="needs x86-64 with one node",
+    reason="this host is no x86-64 with one node",
 )
 def test_a_container_that_denies_the_placement_calls():
     def deny():

@@ -45,7 +45,7 @@ REAL = {
 
 needs_dispatch = pytest.mark.skipif(
     PROGRAM.exists() and execute(*NEXT_TOUCH, "--", "true", status=None).returncode != 0,
-    reason="needs Syscall User Dispatch",
+    reason="this host lacks Syscall User Dispatch",
 )
 
 
