@@ -14,10 +14,10 @@ def test_the_papers_cases_by_name():
 
 
 @needs_two_cpus
-def test_a_budget_is_not_exceeded():
-    summary = run("interference --budget 0.25,500MB/s,1 --size 1MiB --aggressors 1")
+def test_a_budget_is_used_and_not_exceeded():
+    summary = run("interference --budget 0.25,500MB/s,1 --size 1MiB --aggressors 1", repetitions=3)
     assert [row["budget"] for row in summary.rows(metric="slowdown")] == ["0.25", "0.5", "1"]
-    assert all(0 < used < 1.1 for used in summary.values("budget_used"))
+    assert all(0.6 < used < 1.1 for used in summary.values("budget_used"))
     assert "Verdict" in summary.output
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import time
 
 import pytest
 from conftest import (
@@ -179,6 +180,21 @@ def test_a_thinned_matrix_keeps_both_sockets_when_ids_alternate():
     ).stdout
     kept = {int(cpu) for cpu in re.findall(r"(?:from|to)=(\d+)", plan)}
     assert [len(kept & set(cluster["cpus"])) for cluster in topo["clusters"]] == [80, 80]
+
+
+def test_the_estimate_that_those_limits_rest_on_is_near_the_time_taken():
+    # It is no speed target. The margins are wide, and catch an estimate that has lost a term.
+    line = (
+        "latency bandwidth congestion channels blur --size 64MiB --placement first-touch,next-touch"
+    )
+    planned = numagauge("run", *line.split(), "--repetitions", 6, "--dry-run").stdout
+    estimate = int(re.search(r"Estimate: .* about (\d+) s", planned)[1])
+    began = time.monotonic()
+    summary = run(line, repetitions=6)
+    taken = time.monotonic() - began
+    # A busy host makes the harness take samples again, which no estimate can know of.
+    retaken = 1 + max(summary.values("retakes"))
+    assert estimate / 3 < taken < 3 * retaken * estimate
 
 
 def test_256_threads_on_a_few_cpus_finish():
