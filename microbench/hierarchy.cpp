@@ -34,7 +34,7 @@ void measure_size(Trial& trial, const Seating& core, const BufferSpec& buffer, d
 void measure_miss_rate(Trial& trial, const Seating& core, const BufferSpec& memory,
                        const BufferSpec& scratchpad, int miss_percent, double window) {
   Chase misses(trial, memory);
-  Chase hits(trial, scratchpad);
+  Chase hits(trial, scratchpad, Chain::kShuffled, "scratchpad");
   double hit_ns = 0;
   double mixed_ns = 0;
   trial.measure({

@@ -40,6 +40,11 @@ def test_every_probe_runs_or_says_why_not():
     assert "levels found: L1" in summary.output
 
 
+def test_a_set_of_the_scratchpads_size_is_still_a_chain_of_its_own():
+    summary = run("hierarchy --size 64KiB --miss-rate 0,50 --pages base", repetitions=2)
+    assert summary.statuses() == {"ok"}
+
+
 def test_one_cpu_skips_what_needs_two():
     summary = run(
         "core-to-core loaded-latency congestion --size 1MiB",

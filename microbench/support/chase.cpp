@@ -25,8 +25,9 @@ Bytes warming_bytes(Bytes size, Bytes cache_reach) {
   return size >= kMemorySizedFactor * cache_reach ? 0 : 2 * std::min(size, cache_reach);
 }
 
-ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride) {
-  return trial.reuse(fmt::format("chain {}", stride), spec, [&](ProbeBuffer& buffer) {
+ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride,
+                           std::string_view name) {
+  return trial.reuse(fmt::format("{} {}", name, stride), spec, [&](ProbeBuffer& buffer) {
     const Chain chain(buffer.bytes(), trial.machine().line_size, stride);
     buffer.write_in_parallel(chain.pieces(), [&](std::size_t piece) { chain.link_piece(piece); });
   });
@@ -34,9 +35,9 @@ ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride) {
 
 }  // namespace
 
-Chase::Chase(Trial& trial, const BufferSpec& spec, Bytes stride)
+Chase::Chase(Trial& trial, const BufferSpec& spec, Bytes stride, std::string_view name)
     : machine_(trial.machine()),
-      buffer_(linked_buffer(trial, spec, stride)),
+      buffer_(linked_buffer(trial, spec, stride, name)),
       chain_(buffer_.bytes(), machine_.line_size, stride),
       offset_(chain_.offset_after(buffer_.position)),
       loads_before_(buffer_.position) {}

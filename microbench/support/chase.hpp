@@ -17,8 +17,10 @@ struct Latency {
 // meet the lines that the last one left in the caches. The trial must outlive it.
 class Chase {
  public:
-  // Links the chain if the buffer is new. Throws Skipped if the memory is not free.
-  Chase(Trial& trial, const BufferSpec& spec, Bytes stride = Chain::kShuffled);
+  // Links the chain if the buffer is new. Two chases of one trial need different names, or they may
+  // get the same buffer. Throws Skipped if the memory is not free.
+  Chase(Trial& trial, const BufferSpec& spec, Bytes stride = Chain::kShuffled,
+        std::string_view name = "chain");
 
   // Brings the caches of the calling core into the state that a long chase would leave.
   void warm_up();
