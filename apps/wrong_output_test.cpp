@@ -6,6 +6,7 @@
 #include "apps/dataflow/pipeline.hpp"
 #include "apps/srg/block_state.hpp"
 #include "harness/run/repetition.hpp"
+#include "harness/run/trial.hpp"
 #include "placement/pages/page_policy.hpp"
 #include "topology/testing.hpp"
 

@@ -6,6 +6,7 @@
 #include "base/clock.hpp"
 #include "base/random.hpp"
 #include "base/stop.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge::dataflow {
 namespace {

@@ -2,6 +2,7 @@
 #include "apps/dataflow/actor_mapping.hpp"
 #include "apps/dataflow/pipeline.hpp"
 #include "harness/plan/benchmark.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge::dataflow {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "base/stop.hpp"
 #include "harness/application/work_counts.hpp"
+#include "harness/run/trial.hpp"
 #include "results/records/metrics.hpp"
 
 namespace numagauge {

@@ -1,5 +1,6 @@
 #include "harness/application/work_counts.hpp"
 
+#include "harness/run/trial.hpp"
 #include "results/records/metrics.hpp"
 
 namespace numagauge {

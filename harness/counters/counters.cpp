@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/stop.hpp"
+#include "harness/run/trial.hpp"
 #include "results/analysis/summary.hpp"
 
 namespace numagauge {

@@ -8,6 +8,7 @@
 
 #include "harness/counters/groups.hpp"
 #include "harness/run/rounds.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge {
 

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "harness/plan/axes.hpp"
-#include "harness/run/trial.hpp"
 
 namespace numagauge {
+
+// harness/run/trial.hpp has it. A plan only says what to call.
+class Trial;
 
 struct Case : CaseInfo {
   const Mapping* mapping = nullptr;  // which outlives the plan

@@ -8,6 +8,7 @@
 #include "base/stop.hpp"
 #include "harness/run/progress.hpp"
 #include "harness/run/retakes.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge {
 namespace {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "harness/plan/benchmark.hpp"
+#include "harness/run/trial.hpp"
 #include "results/records/folder.hpp"
 
 namespace numagauge {

@@ -1,6 +1,7 @@
 #include "launch/advise/timed_program.hpp"
 
 #include "base/process.hpp"
+#include "harness/run/trial.hpp"
 #include "launch/advise/figure.hpp"
 #include "launch/advise/outputs.hpp"
 #include "launch/advise/watch.hpp"

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/stop.hpp"
+#include "harness/run/trial.hpp"
 
 namespace numagauge {
 namespace {
