@@ -55,6 +55,9 @@ class Data {
   void release();  // lets the policy's mover move the pages
   void check_end();
 
+  // The least share of any copy of an array that the kernel backs with huge pages.
+  double huge_fraction() const;
+
   void take_census();
   // The share of the visited bytes that the last census found on the visiting cluster's node;
   // nothing if it found none of them.

@@ -20,6 +20,14 @@ void add_bytes(NodeBytes& sum, const NodeBytes& more) {
 
 }  // namespace
 
+double Data::huge_fraction() const {
+  double least = 1;
+  for (const Array& array : arrays_) {
+    for (const Copy& copy : array.copies) least = std::min(least, copy.buffer.huge_fraction());
+  }
+  return least;
+}
+
 void Data::take_census() {
   for (Array& array : arrays_) {
     for (Copy& copy : array.copies) copy.census.emplace(copy.buffer.bytes());

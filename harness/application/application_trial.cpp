@@ -82,6 +82,7 @@ void measure_passes(const ApplicationCase& setup, const Stage& stage, Passes& pa
     trial.report(metric::kBandwidth, static_cast<double>(bytes) / steady.real_seconds / 1e9);
   if (const auto local = stage.data.local_fraction(stage.scheduler.visits()))
     trial.report(metric::kLocalFraction, *local);
+  if (setup.pages == PageKind::huge) trial.check_huge_pages(stage.data.huge_fraction());
   counts.report(trial, static_cast<double>(steady.all_passes));
 }
 
