@@ -14,6 +14,7 @@ blur="{ONCE} blur --layout 16-srp"
 $blur --size 4096x8192 --pages base,huge --placement {PLACEMENTS} --out policies
 $blur --size 2048x4096 --placement one-bank:2,interleave:0/2,interleave:0=3/2=1 --pages base --threads 1 --out named
 $blur --size 2048x2048 --placement autonuma --runtime pthreads --threads 4 --out autonuma
+numactl --preferred=1 $blur --size 512x512 --placement autonuma,first-touch --out inherited
 {ONCE} srg --layout 16-srp --input B --size 128x128x128 --block 16 --placement one-bank,clustered --out srg
 for suite in {" ".join(UNIT_SUITES)}; do
   {BUILD}/placement/placement_test --gtest_filter="$suite.*" >$suite.txt
@@ -64,6 +65,8 @@ def test_local_fractions(four, pages):
         assert local(placement) == pytest.approx(0.25, abs=0.03), placement
     for placement in ["first-touch", "replicate", "clustered"]:
         assert local(placement) >= 0.99, placement
+    if pages == "huge":
+        assert min(Summary(four / "policies").values("huge_fraction")) > 0.5
     # A halo row may draw one chunk of the input across each of the three borders.
     assert local("next-touch") >= (0.95 if pages == "base" else 1 - 3 * 2 / 64)
 
@@ -84,6 +87,12 @@ def test_the_balancer_moves_pages(four):
     summary = Summary(four / "autonuma")
     assert summary.value("local_fraction") > 0.5
     assert summary.value("balancing_faults") > 0
+
+
+def test_an_inherited_policy_leaves_the_balancer_nothing_to_decide(four):
+    summary = Summary(four / "inherited")
+    assert summary.statuses(placement="autonuma") == {"skipped"}
+    assert summary.statuses(placement="first-touch") == {"ok"}
 
 
 def test_pages_moved_from_outside_make_the_case_invalid(four):
@@ -119,3 +128,24 @@ def test_the_odd_shape(tmp_path):
     for placement in ["first-touch", "next-touch", "replicate", "clustered"]:
         assert summary.value("local_fraction", placement=placement) >= 0.95
     assert summary.value("local_fraction", placement="one-bank:2") == 0
+
+
+def test_a_node_full_of_page_cache(tmp_path):
+    with open(tmp_path / "holes", "wb") as file:
+        file.truncate(300 << 20)
+    # The guest caches this folder's files only while they are open, and only what is mapped.
+    read_all = "import mmap; mmap.mmap(3, 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ)"
+    script = f"""
+    exec 3<holes
+    for case in first-touch,base interleave,huge; do
+      numactl --membind=1 /usr/bin/python3 -S -c '{read_all}'
+      grep MemFree /sys/devices/system/node/node1/meminfo >>free.txt
+      {ONCE} blur --size 32MiB --placement ${{case%,*}} --pages ${{case#*,}} --out ${{case%,*}}
+    done
+    true
+    """
+    in_guest(tmp_path, script, "-s", "2x2", "-m", "256")
+    free_kib = [int(kib) for kib in re.findall(r"(\d+) kB", (tmp_path / "free.txt").read_text())]
+    assert len(free_kib) == 2 and max(free_kib) < 32 << 10, "the node was not full"
+    assert Summary(tmp_path / "first-touch").value("local_fraction") >= 0.99
+    assert Summary(tmp_path / "interleave").statuses() == {"ok"}

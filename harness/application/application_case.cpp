@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology/memory_policy.hpp"
+
 namespace numagauge {
 namespace {
 
@@ -40,6 +42,16 @@ void describe_placement(const Placement& placement, CaseFacts& facts) {
   facts.pays_off_later = placement.policy->pays_off_later;
 }
 
+std::optional<std::string> refusal_of_mover(const PageMover& mover) {
+  if (auto refusal = mover.refusal()) return refusal;
+  const std::string inherited = inherited_memory_policy().text;
+  if (!mover.needs_default_policy || inherited.empty()) return std::nullopt;
+  return fmt::format(
+      "the inherited memory policy ({}) would decide where its pages go; start numagauge without "
+      "numactl or --mem-bind",
+      inherited);
+}
+
 bool has_too_few_items_to_steal(const ApplicationCase& setup) {
   const Schedule& schedule = setup.placement.schedule;
   if (!schedule.steals()) return false;
@@ -74,7 +86,7 @@ void describe_case(const ApplicationCase& setup, Case& planned) {
   if (has_too_few_items_to_steal(setup)) planned.warnings.insert(Warning::cannot_steal);
   if (const auto& mover = setup.placement.pages.mover) {
     planned.fresh_process = mover->needs_fresh_process;
-    if (setup.mapping.machine().is_host) planned.skip_if(mover->refusal());
+    if (setup.mapping.machine().is_host) planned.skip_if(refusal_of_mover(*mover));
   }
 }
 
