@@ -5,27 +5,10 @@
 #include <cstddef>
 #include <vector>
 
+#include "placement/work/support/parts.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {
-
-// A half-open range of numbers: of units, but also of threads or of work items.
-struct Units {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  std::size_t size() const { return end - begin; }
-  // The index-th of `count` nearly equal pieces.
-  Units piece(std::size_t index, std::size_t count) const {
-    return {begin + size() * index / count, begin + size() * (index + 1) / count};
-  }
-};
-
-struct Part {
-  int cluster = 0;
-  Units threads;
-  Units units;
-};
 
 struct Partition {
   // Parts follow each cluster's share of the threads.
@@ -48,9 +31,6 @@ struct Visit {
   int cluster = 0;
   unsigned arrays = kAllArrays;  // a bit for each array that it worked on
 };
-
-// The clusters that have threads, still without units.
-std::vector<Part> empty_parts(const Seating& seats);
 
 // The preferred number of units in a work item, lowered until each thread has so many items that
 // an idle cluster finds some to steal.

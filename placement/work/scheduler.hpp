@@ -14,11 +14,11 @@
 #include <memory>
 #include <vector>
 
-#include "placement/work/first_error.hpp"
 #include "placement/work/partition.hpp"
 #include "placement/work/queues/dealer.hpp"
 #include "placement/work/queues/queues.hpp"
 #include "placement/work/schedule.hpp"
+#include "placement/work/support/first_error.hpp"
 #include "placement/work/team.hpp"
 #include "placement/work/termination.hpp"
 

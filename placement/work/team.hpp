@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/waiting.hpp"
-#include "placement/work/first_error.hpp"
 #include "placement/work/fork_join.hpp"
+#include "placement/work/support/first_error.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

@@ -16,8 +16,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "placement/work/shared.hpp"
-#include "placement/work/thread_tree.hpp"
+#include "placement/work/support/shared.hpp"
+#include "placement/work/support/thread_tree.hpp"
 
 namespace numagauge {
 

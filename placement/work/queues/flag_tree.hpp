@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "placement/work/shared.hpp"
+#include "placement/work/support/shared.hpp"
 
 namespace numagauge {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/waiting.hpp"
-#include "placement/work/partition.hpp"
+#include "placement/work/support/parts.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {

@@ -17,7 +17,7 @@
 
 #include "base/error.hpp"
 #include "placement/work/queues/queue_setup.hpp"
-#include "placement/work/shared.hpp"
+#include "placement/work/support/shared.hpp"
 
 namespace numagauge {
 
