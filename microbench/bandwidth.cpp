@@ -22,7 +22,7 @@ const Axis<Scope> kScope = choice_axis(
     Names<Scope>{"scope", {"matrix", axis_name::kScopeAll, "threads", "policies", "weights"}});
 const Axis<std::string> kWeights = label_axis("weights");
 
-constexpr double kMatrixBudgetSeconds = 30;
+constexpr double kMatrixBudgetSeconds = 20;
 constexpr double kScopeBudgetSeconds = 10;
 constexpr std::size_t kUsualLocalCases = 16;
 

@@ -15,7 +15,7 @@
 namespace numagauge::microbench::congestion {
 namespace {
 
-constexpr double kBudgetSeconds = 15;
+constexpr double kBudgetSeconds = 10;
 // Each cluster alone gets one window, and the main figure, all together, this many.
 constexpr int kWindowsTogether = 2;
 // Transfers are taken together up to this, so that reading the clock does not show.
