@@ -13,6 +13,9 @@ namespace numagauge::blur {
 // The thesis's two kernels, with 9 and 3 loads a pixel, and ours.
 enum class Kernel { naive, optimal, simd };
 
+// The SIMD kernel is fastest on a multiple of so many rows.
+inline constexpr std::size_t kRowsAtOnce = 8;
+
 // Some rows of the image, or of a tile of it.
 struct Strip {
   std::span<const std::byte* const> in;  // the row above, the rows themselves, the row below
