@@ -22,6 +22,7 @@ dependencies:
   - libtiff
   - libjpeg-turbo
   - zlib
+  - xxhash
   - fftw
   - python
   - matplotlib-base
