@@ -1,25 +1,28 @@
 #include "apps/histogram/counting.hpp"
 
-#include <cstring>
-
 namespace numagauge::histogram {
 
-void Tally::count_row(const ImageShape& shape, const std::byte* row) {
-  const std::size_t samples = shape.row_samples();
+// A core can store to one counter in each cycle, so the loop has as little else as possible: each
+// sample is one load and one increment. Taking samples out of a wider word costs more instructions.
+template <std::size_t SampleBytes>
+void Tally::count_samples(const std::byte* row, std::size_t samples) {
+  constexpr std::size_t kUnrolled = 4 * kPositions;
+  const auto* upper_bytes = reinterpret_cast<const std::uint8_t*>(row) + (SampleBytes - 1);
   std::size_t at = 0;
-  if (shape.sample_bytes == 1) {
-    for (; at + kPositions <= samples; at += kPositions) {
-      std::array<std::uint32_t, kPositions / 4> words;
-      std::memcpy(words.data(), row + at, kPositions);
-      for (std::size_t position = 0; position < kPositions; ++position) {
-        const auto bin = static_cast<std::uint8_t>(words[position / 4] >> (8 * (position % 4)));
-        ++tables_[position][bin];
-      }
-    }
+  for (; at + kUnrolled <= samples; at += kUnrolled) {
+    const std::uint8_t* next = upper_bytes + at * SampleBytes;
+#pragma GCC unroll 48
+    for (std::size_t step = 0; step < kUnrolled; ++step)
+      ++tables_[step % kPositions][next[step * SampleBytes]];
   }
-  for (; at < samples; ++at) {
-    const std::byte upper = row[(at + 1) * shape.sample_bytes - 1];
-    ++tables_[at % kPositions][std::to_integer<unsigned>(upper)];
+  for (; at < samples; ++at) ++tables_[at % kPositions][upper_bytes[at * SampleBytes]];
+}
+
+void Tally::count_row(const ImageShape& shape, const std::byte* row) {
+  if (shape.sample_bytes == 1) {
+    count_samples<1>(row, shape.row_samples());
+  } else {
+    count_samples<2>(row, shape.row_samples());
   }
 }
 

@@ -28,6 +28,9 @@ class Tally {
   // One more cache line, so that equal bins of two tables are never 4 KiB apart.
   static constexpr std::size_t kPadding = 16;
 
+  template <std::size_t SampleBytes>
+  void count_samples(const std::byte* row, std::size_t samples);
+
   std::array<std::array<std::uint32_t, kBins + kPadding>, kPositions> tables_;
 };
 
