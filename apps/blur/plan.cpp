@@ -30,8 +30,12 @@ const Axis<Kernel> kKernel = choice_axis("kernel", "9 loads a pixel, 3 loads, or
 const Axis<Bytes> kTile =
     bytes_axis("tile", "a staged tile with its halo (a quarter of the scratchpad)", 256, 16 * kMiB);
 
-// An item reads two rows more than it writes. At this height they add an eighth.
-constexpr std::size_t kLeastItemRows = 16;
+// An item is whole groups of the kernel's rows. It reads two rows more than it writes, so it is at
+// least two groups where that leaves items to steal.
+std::size_t item_rows(const Partition& partition) {
+  const std::size_t least = stealable_grain(partition, 2 * kRowsAtOnce) / kRowsAtOnce * kRowsAtOnce;
+  return std::max(least, round_up(usual_grain(partition), kRowsAtOnce));
+}
 
 // Guesses at one core's speed, for the estimates of a dry run.
 constexpr double kSimdSecondsPerSample = 0.15e-9;
@@ -71,10 +75,10 @@ Workload workload_of(const std::shared_ptr<const Picture>& picture,
   const double seconds_per_sample =
       method.kernel == Kernel::simd ? kSimdSecondsPerSample : kScalarSecondsPerSample;
   const ChannelMode channels = method.staging.value_or(ChannelMode::inline_copy);
+  const Partition partition = Partition::even(shape.height, seats);
   return {
-      .data = {Partition::even(shape.height, seats),
-               {picture->as_input(), {"output", picture->stride()}}},
-      .least_grain = kLeastItemRows,
+      .data = {partition, {picture->as_input(), {"output", picture->stride()}}},
+      .least_grain = item_rows(partition),
       .prepare = [=] { problem->prepare(); },
       .start = [=](const Stage& stage) { return start_passes(stage, *picture, *problem, method); },
       .bytes_per_pass = 2 * shape.bytes(),

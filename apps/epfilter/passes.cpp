@@ -11,12 +11,16 @@ class FilterPasses : public ImagePasses {
       : ImagePasses(stage, problem), picture_(picture), threads_(stage.team.size()) {}
 
   void pass() override {
+    ++pass_;
     stage().scheduler.for_each([this](const Worker& worker, Units rows) { filter(worker, rows); });
   }
 
  private:
   struct alignas(kLineGap) ThreadState {
     RunningSums sums;
+    // The pass and the row that the sums are set up for.
+    std::uint64_t pass = 0;
+    std::size_t next_row = 0;
   };
 
   void filter(const Worker& worker, Units rows) {
@@ -25,7 +29,12 @@ class FilterPasses : public ImagePasses {
       return stage().data.unit(kInput, picture_.nearest_row(y), worker.cluster);
     };
     ThreadState& own = threads_[worker.thread];
-    start_sums(shape(), input, static_cast<std::ptrdiff_t>(rows.begin), own.sums);
+    // A thread mostly gets its items in order, so that only a stolen one has to set the sums up.
+    const bool continues_last_item = own.pass == pass_ && own.next_row == rows.begin;
+    if (!continues_last_item)
+      start_sums(shape(), input, static_cast<std::ptrdiff_t>(rows.begin), own.sums);
+    own.pass = pass_;
+    own.next_row = rows.end;
     for (std::size_t y = rows.begin; y < rows.end; ++y) {
       std::byte* out = data.unit(kOutput, y, worker.cluster);
       filter_row(shape(), input, static_cast<std::ptrdiff_t>(y), own.sums, out);
@@ -33,6 +42,7 @@ class FilterPasses : public ImagePasses {
   }
 
   const Picture& picture_;
+  std::uint64_t pass_ = 0;
   std::vector<ThreadState> threads_;
 };
 

@@ -6,8 +6,9 @@
 namespace numagauge::epfilter {
 namespace {
 
-// An item starts by reading 36 rows, which is little beside this many.
-constexpr std::size_t kLeastItemRows = 256;
+// An item that does not follow its thread's last starts by reading 36 rows, which is little beside
+// this many.
+constexpr std::size_t kPreferredItemRows = 256;
 
 // Guesses at one core's speed, for the estimates of a dry run.
 constexpr double kSecondsPerSample = 0.7e-9;
@@ -17,9 +18,9 @@ Workload workload_of(const std::shared_ptr<const Picture>& picture,
                      const std::shared_ptr<ImageProblem>& problem, const Seating& seats) {
   const ImageShape& shape = picture->shape();
   const auto samples = static_cast<double>(shape.samples());
-  return {.data = {Partition::even(shape.height, seats),
-                   {picture->as_input(), {"output", picture->stride()}}},
-          .least_grain = kLeastItemRows,
+  const Partition partition = Partition::even(shape.height, seats);
+  return {.data = {partition, {picture->as_input(), {"output", picture->stride()}}},
+          .least_grain = stealable_grain(partition, kPreferredItemRows),
           .prepare = [=] { problem->prepare(); },
           .start = [=](const Stage& stage) { return start_passes(stage, *picture, *problem); },
           .bytes_per_pass = 2 * shape.bytes(),

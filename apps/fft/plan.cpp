@@ -46,8 +46,12 @@ std::size_t default_points(ApplicationPlanner& planner) {
 
 #ifdef NUMAGAUGE_FFTW
 
-// An item gathers so many neighbouring columns, which are four cache lines of each row.
-constexpr std::size_t kLeastItemUnits = 16;
+// An item gathers neighbouring columns: four cache lines of each row where that leaves items to
+// steal, and at least one whole line.
+std::size_t item_units(const Partition& partition) {
+  const std::size_t units = stealable_grain(partition, 4 * kPointsPerLine);
+  return std::max(kPointsPerLine, units / kPointsPerLine * kPointsPerLine);
+}
 
 // Guesses at one core's speed, for the estimates of a dry run.
 constexpr double kSecondsPerPoint = 12e-9;
@@ -62,9 +66,9 @@ Workload workload_of(const std::shared_ptr<Problem>& problem, const Seating& sea
   const Bytes array_bytes = problem->points() * sizeof(Complex);
   const auto points = static_cast<double>(problem->points());
   const ArraySpec input{.name = "input", .unit_bytes = unit_bytes, .read_only = true, .fill = fill};
-  return {.data = {Partition::even(problem->rows(), seats),
-                   {input, {"output", unit_bytes}, {"work array", unit_bytes}}},
-          .least_grain = kLeastItemUnits,
+  const Partition partition = Partition::even(problem->rows(), seats);
+  return {.data = {partition, {input, {"output", unit_bytes}, {"work array", unit_bytes}}},
+          .least_grain = item_units(partition),
           .prepare = [=] { problem->prepare(); },
           .start = [=](const Stage& stage) { return start_passes(stage, *problem); },
           // Each of the three transposes reads one array and writes another.

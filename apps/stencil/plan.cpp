@@ -14,7 +14,7 @@ const Axis<Size> kSize = size_axis(3, "the grid: WxHxD, or the bytes of both gri
 // cores.
 constexpr std::size_t kLongestSide = 128;
 // An item reads two planes more than it writes. With this many they add a quarter.
-constexpr std::size_t kLeastItemPlanes = 8;
+constexpr std::size_t kPreferredItemPlanes = 8;
 // The serial sweep holds three planes of input and one of output.
 constexpr std::size_t kReferencePlanes = 4;
 
@@ -39,8 +39,9 @@ Workload workload_of(const std::shared_ptr<Grid>& grid, const Seating& seats) {
   const Bytes grid_bytes = plane_bytes * grid->depth;
   const ArraySpec input{.name = "grid", .unit_bytes = plane_bytes, .read_only = true, .fill = fill};
   const ArraySpec output{.name = "next grid", .unit_bytes = plane_bytes};
-  return {.data = {Partition::even(grid->depth, seats), {input, output}},
-          .least_grain = kLeastItemPlanes,
+  const Partition partition = Partition::even(grid->depth, seats);
+  return {.data = {partition, {input, output}},
+          .least_grain = stealable_grain(partition, kPreferredItemPlanes),
           .prepare = [=] { grid->prepare(); },
           .start = [=](const Stage& stage) { return start_passes(stage, *grid); },
           .bytes_per_pass = 2 * grid_bytes,
