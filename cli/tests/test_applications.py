@@ -1,3 +1,7 @@
+import json
+from pathlib import Path
+
+import nibabel
 import numpy as np
 import pytest
 from conftest import ONCE, PLACEMENTS, Summary, in_guest, numagauge, refusal, run
@@ -83,6 +87,41 @@ def test_dataflow():
     assert run(
         "dataflow --size 64 --words 4,1000 --channel engine --mapping auto --polling mirrored"
     ).statuses() == {"ok"}
+
+
+def write_input(name, first_value):
+    values = np.arange(70, dtype=np.uint8)
+    values[0] = first_value
+    if name.endswith(".pgm"):
+        Path(name).write_bytes(b"P5 10 7 255\n" + values.tobytes())
+    else:
+        voxels = values[:64].astype(np.int16).reshape(4, 4, 4)
+        nibabel.save(nibabel.Nifti1Image(voxels, np.eye(4)), name)
+
+
+# The checksums are those that version 0.1.0 stored for these two files.
+@pytest.mark.parametrize(
+    "application, name, released_checksum",
+    [("blur", "in.pgm", "dbe44e1bfa404e58"), ("srg", "in.nii", "415fdfa2b2a7538d")],
+)
+def test_a_released_run_resumes_only_on_its_own_input(application, name, released_checksum):
+    line = f"run {application} --input {name} --placement first-touch --repetitions 2 --no-report"
+    line = [*line.split(), "--resume", "--out", "out"]
+    write_input(name, first_value=0)
+    numagauge(*line)
+    journal = Path("out/journal.jsonl")
+    header, first_sample = map(json.loads, journal.read_text().splitlines()[:2])
+    inputs = header["plan"][0]["inputs"]
+    assert inputs[name].startswith("xxh3:")
+    inputs[name] = released_checksum
+    journal.write_text(f"{json.dumps(header)}\n{json.dumps(first_sample)}\n")
+
+    write_input(name, first_value=1)
+    assert f"the checksum of {name}" in refusal(*line)
+    write_input(name, first_value=0)
+    numagauge(*line)
+    assert json.loads(journal.read_text().splitlines()[1]) == first_sample
+    assert Summary("out").rows(metric="time")[0]["samples"] == "2"
 
 
 def test_bad_input():

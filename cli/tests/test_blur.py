@@ -31,13 +31,29 @@ def blurred(pixels):
     return (sum(edge[y : y + height, x : x + width] for y in range(3) for x in range(3)) + 4) // 9
 
 
-@needs_corpus
-@pytest.mark.parametrize("name", ["chelsea.png", "basn6a08.png", "basn0g16.png", "s01n3p01.png"])
-def test_the_output_is_numpys(name):
-    source = Image.open(CORPUS / "images" / name)
-    run("blur --placement next-touch --output out.png --input", CORPUS / "images" / name)
+def assert_blurs_as_numpy(path):
+    source = Image.open(path)
+    run("blur --placement next-touch --output out.png --input", path)
     pixels = np.asarray(source.convert("RGB") if source.mode == "P" else source)
     assert np.array_equal(np.asarray(Image.open("out.png")), blurred(pixels))
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P", "I;16"])
+def test_a_png_is_blurred_as_numpy_does_it(mode):
+    random = np.random.default_rng(1)
+    if mode == "I;16":
+        image = Image.fromarray(random.integers(0, 65536, (45, 150), np.uint16))
+    else:
+        image = Image.fromarray(random.integers(0, 256, (45, 150, 4), np.uint8))
+        image = image.convert("RGB").quantize(13) if mode == "P" else image.convert(mode)
+    image.save("in.png")
+    assert_blurs_as_numpy("in.png")
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["chelsea.png", "basn6a08.png", "basn0g16.png", "s01n3p01.png"])
+def test_other_programs_pngs_are_blurred_as_numpy_does_it(name):
+    assert_blurs_as_numpy(CORPUS / "images" / name)
 
 
 @pytest.mark.parametrize("mode, progressive", [("RGB", False), ("L", True), ("CMYK", False)])

@@ -36,20 +36,38 @@ def test_a_full_size_brain():
     assert summary.values("voxels") == [8077832] * 4
 
 
-@needs_corpus
-@pytest.mark.parametrize(
-    "name", ["anatomical.nii", "example_nifti2.nii.gz", "minimal.img", "functional.nii"]
-)
-def test_the_mask_overlays_its_input(name):
-    summary = run(f"{ONE} --output mask.nii.gz --input", CORPUS / "volumes" / name)
+def assert_the_mask_overlays(path):
+    summary = run(f"{ONE} --output mask.nii.gz --input", path)
     seed, low, high = re.search(r"--seed (\S+) --range (\S+):(\S+)", summary.output).groups()
-    source, mask = nibabel.load(CORPUS / "volumes" / name), nibabel.load("mask.nii.gz")
+    source, mask = nibabel.load(path), nibabel.load("mask.nii.gz")
     values = source.get_fdata().reshape(*source.shape[:3], -1)[..., 0]
     expected = region(
         (values >= float(low)) & (values <= float(high)), tuple(map(int, seed.split(",")))
     )
     assert np.array_equal(mask.get_fdata(), expected)
     assert np.array_equal(mask.affine, source.affine)
+
+
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+@pytest.mark.parametrize("dtype", ["<i2", ">i2", ">f4"])
+def test_the_mask_overlays_a_scaled_series(noise, kind, dtype):
+    """Integers are stored with a slope and an intercept, and floats hold a NaN."""
+    series = np.stack([noise, 99 - noise], axis=-1) * 0.37 - 11
+    if dtype.endswith("f4"):
+        series[18, 10, 9, 0] = np.nan
+    header = kind.header_class(endianness=dtype[0])
+    header.set_data_dtype(dtype)
+    nibabel.save(kind(series, np.diag([2, -3, 4, 1]), header), "series.nii")
+    assert nibabel.load("series.nii").get_data_dtype() == dtype
+    assert_the_mask_overlays("series.nii")
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    "name", ["anatomical.nii", "example_nifti2.nii.gz", "minimal.img", "functional.nii"]
+)
+def test_the_mask_overlays_other_programs_volumes(name):
+    assert_the_mask_overlays(CORPUS / "volumes" / name)
 
 
 @pytest.mark.parametrize(
