@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "topology/affinity.hpp"
 #include "topology/describe.hpp"
 #include "topology/hwloc_view.hpp"
 #include "topology/testing.hpp"
@@ -247,6 +248,14 @@ TEST(LastCache, IsKnownOnOrdinaryAndOnOldProcessors) {
     EXPECT_THAT(topo_text(machine), testing::Not(HasSubstr("last-level"))) << description;
     EXPECT_EQ(machine.core_kinds.size(), 1) << description;
   }
+}
+
+TEST(Machine, TheHostHasTheGrantedCpusAndIsSavedInFormatTwo) {
+  const Machine host = Machine::host();
+  EXPECT_THAT(host.cpu_ids(), testing::UnorderedElementsAreArray(granted_cpus()));
+  EXPECT_THAT(host.xml, HasSubstr(R"(<topology version="2.0">)"));
+  const ScratchFolder folder;
+  EXPECT_EQ(Machine::from_xml(folder.put("host.xml", host.xml)).all_cores, host.all_cores);
 }
 
 TEST(Machine, SocketsAreNumberedByTheirFirstCpu) {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "topology/describe.hpp"
+#include "topology/hwloc_view.hpp"
 #include "topology/patterns.hpp"
 #include "topology/testing.hpp"
 
@@ -108,11 +109,17 @@ void expect_sensible(const Mapping& mapping) {
   EXPECT_EQ(draw_mapping(again), draw_mapping(mapping));
 }
 
+constexpr bool kReadsFormatOne = HWLOC_API_VERSION < 0x00030000;
+
 TEST(Corpus, EveryMachineMapsUnderEveryLayout) {
   auto rows = corpus_index("topologies");
   if (rows.empty()) GTEST_SKIP() << "no corpus";
   for (auto& row : rows) {
     SCOPED_TRACE(row["file"]);
+    if (!kReadsFormatOne && row["file"].ends_with("-v1.xml")) {
+      EXPECT_THAT(refusal_of([&] { Machine::from_xml(row["path"]); }), HasSubstr("convert it"));
+      continue;
+    }
     const Machine machine = Machine::from_xml(row["path"]);
     EXPECT_EQ(std::to_string(machine.cpus.size()), row["pus"]);
     EXPECT_EQ(std::to_string(mapped("auto", machine).layout().cores()), row["cores"]);
@@ -123,8 +130,13 @@ TEST(Corpus, EveryMachineMapsUnderEveryLayout) {
         [&](const Domain& d) { return d.has_memory() && machine.count_cores(d.cpus) >= 4; });
     EXPECT_EQ(mapped("16-srp", machine).fidelity() == Fidelity::exact, roomy >= 4);
   }
-  for (auto& row : corpus_index("topologies/refused"))
-    EXPECT_THAT(refusal_of([&] { Machine::from_xml(row["path"]); }), HasSubstr("lstopo"));
+  for (auto& row : corpus_index("topologies/refused")) {
+    const std::string refusal = refusal_of([&] { Machine::from_xml(row["path"]); });
+    // The later versions of hwloc 2 read format 3 as well.
+    const bool is_format_three = read_input(row["path"]).find("version=\"3") != std::string::npos;
+    if (is_format_three && refusal.empty()) continue;
+    EXPECT_THAT(refusal, HasSubstr("lstopo")) << row["file"];
+  }
 }
 
 TEST(Corpus, OddMachines) {
@@ -139,11 +151,13 @@ TEST(Corpus, OddMachines) {
   EXPECT_EQ(laptop.fidelity(), Fidelity::oversubscribed);
   EXPECT_THAT(laptop.cluster(0).cpus, ElementsAre(0, 2, 4, 6));  // whole, fast cores first
 
-  const Mapping knl = map("auto", "knl-7250-snc4-flat-v1");
-  EXPECT_THAT(knl.near_nodes(), ElementsAre(0, 1, 2, 3));
-  EXPECT_EQ(knl.machine().node(knl.node_of_bank(7)).kind, "HBM");
+  if (kReadsFormatOne) {
+    const Mapping knl = map("auto", "knl-7250-snc4-flat-v1");
+    EXPECT_THAT(knl.near_nodes(), ElementsAre(0, 1, 2, 3));
+    EXPECT_EQ(knl.machine().node(knl.node_of_bank(7)).kind, "HBM");
 
-  EXPECT_THAT(map("auto", "power9-2s-gpu-nodes-v1").near_nodes(), ElementsAre(0, 8));
+    EXPECT_THAT(map("auto", "power9-2s-gpu-nodes-v1").near_nodes(), ElementsAre(0, 8));
+  }
   EXPECT_EQ(map("auto", "epyc-7402-2s-memoryless-node").node_of_cluster(1), 0);
   EXPECT_EQ(map("l3", "epyc-7401-2s-8n").clusters(), 16);
 
