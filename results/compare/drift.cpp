@@ -63,12 +63,28 @@ Difference student_test(double ratio, double variance, int degrees) {
   return difference;
 }
 
+// A run's level is no surer than the mean of its stints. Three runs may agree by luck, and this
+// keeps them from passing for a steady machine.
+double least_variance_of_runs(const FigureInRuns& runs) {
+  Scatter scatter;
+  std::size_t most_stints = 1;
+  for (const MetricSummary* run : runs) {
+    const std::vector<double> levels = stint_levels(*run);
+    scatter.add_group(levels);
+    most_stints = std::max(most_stints, levels.size());
+  }
+  return scatter.variance() / static_cast<double>(most_stints);
+}
+
 Shift shift_between_runs(const FigureInRuns& before, const FigureInRuns& after) {
   Scatter scatter;
   scatter.add_group(run_levels(before));
   scatter.add_group(run_levels(after));
-  const double variance = scatter.variance() / static_cast<double>(before.size()) +
-                          scatter.variance() / static_cast<double>(after.size());
+  FigureInRuns all = before;
+  all.insert(all.end(), after.begin(), after.end());
+  const double of_one_run = std::max(scatter.variance(), least_variance_of_runs(all));
+  const double variance = of_one_run / static_cast<double>(before.size()) +
+                          of_one_run / static_cast<double>(after.size());
   const double ratio = level_of(after) / level_of(before);
   return {student_test(ratio, variance, scatter.degrees()), Basis::runs};
 }

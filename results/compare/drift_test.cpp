@@ -1,3 +1,5 @@
+#include "results/compare/drift.hpp"
+
 #include <algorithm>
 
 #include "results/compare/changes.hpp"
@@ -80,6 +82,21 @@ TEST(Drift, ThreeRunsASideFindASlowdownOfThirtyPercent) {
   EXPECT_GE(calm.failures(3, 1), 19 * kOneInTwenty);
   DriftingMachine restless({.of_runs = 0.06, .of_stints = 0.04});
   EXPECT_GE(restless.failures(3, DriftingMachine::kFigures), 19 * kOneInTwenty);
+}
+
+TEST(Drift, RunsThatAgreeByLuckAreNoSurerThanTheirStints) {
+  const auto run_at = [](double level, double swing) {
+    return MetricSummary{.samples = {level / swing, level, level * swing},
+                         .occasions = {{0, 0}, {1, 1}, {2, 2}},
+                         .estimate = {level}};
+  };
+  const auto evidence = [&](double swing) {
+    const MetricSummary fast = run_at(1, swing);
+    const MetricSummary slow = run_at(1.2, swing);
+    return shift_between({&fast, &fast, &fast}, {&slow, &slow, &slow}).difference.evidence;
+  };
+  EXPECT_EQ(evidence(1.02), Evidence::real);
+  EXPECT_EQ(evidence(1.2), Evidence::none);
 }
 
 TEST(Drift, WhatStintsRevealWidensOneRunASide) {
