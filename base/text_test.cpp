@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include "base/checksum.hpp"
+#include "base/random.hpp"
 #include "base/testing.hpp"
 
 namespace numagauge {
