@@ -1,61 +1,24 @@
-"""exec and advise, on other people's programs."""
+"""The commands exec and advise, and how exec pins threads on this host."""
 
 import json
-import re
-import shlex
 import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import (
-    BUILD,
-    CPUS,
-    PROGRAM,
-    Summary,
-    execute,
-    in_guest,
-    needs_two_cpus,
-    numagauge,
-    refusal,
-)
+from conftest import CPUS, PROGRAM, Summary, execute, needs_two_cpus, numagauge, refusal
+from samples import MPIRUN, NEXT_TOUCH, build, need, needs_dispatch
 
-AWKWARD = BUILD / "launch/awkward"
-SERIAL = BUILD / "launch/serial_start"
-NEXT_TOUCH = [PROGRAM, "exec", "--placement", "auto-next-touch"]
-SCENES = "system-calls remapping own-protection signals stacks children crash sent-crash"
-LATE_SCENES = ["waiting-call", "idle"]
-PYTHON = """
-import hashlib, threading
-data = bytearray(range(256)) * 40000
-parts = {}
-def work(n): parts[n] = hashlib.md5(memoryview(data)[n << 21 :]).hexdigest()
-threads = [threading.Thread(target=work, args=(n,)) for n in range(4)]
-[t.start() for t in threads], [t.join() for t in threads]
-import numpy
-print(sorted(parts.items()), numpy.frombuffer(data, "u1").sum())
-"""
-REAL = {
-    "xz": "xz -T4 -0 --block-size=100000 -c words",
-    "sort": "sort --parallel=4 -S 20M words",
-    "zstd": "zstd -T4 -q -c words",
-    "python": f"{sys.executable} script.py",
-}
-
-needs_dispatch = pytest.mark.skipif(
-    PROGRAM.exists() and execute(*NEXT_TOUCH, "--", "true", status=None).returncode != 0,
-    reason="this host lacks Syscall User Dispatch",
-)
+FIRST_TOUCH = [PROGRAM, "exec", "--placement", "first-touch"]
+# On two CPUs, a mask that is no single CPU is the whole grant.
+TWO_CPUS = ["taskset", "-c", ",".join(map(str, CPUS[:2]))]
+BOTH = sorted(map(str, CPUS[:2]))
 
 
-def armed(stderr):
-    return float(re.search(r"armed ([\d.]+) MiB", stderr)[1])
-
-
-def write_inputs(folder):
-    (folder / "words").write_text("".join(f"{n * 7919 % 1000003}\n" for n in range(200000)))
-    (folder / "script.py").write_text(PYTHON)
+@pytest.fixture(scope="module")
+def masks(tmp_path_factory):
+    return build("masks", tmp_path_factory.mktemp("masks"))
 
 
 @pytest.mark.parametrize("placement", ["one-bank", "interleave", "first-touch", "autonuma"])
@@ -100,38 +63,69 @@ thread.start(), thread.join(), look()
     assert execute("taskset", "-c", CPUS[1], PROGRAM, *line).stdout == f"{CPUS[1]} 1 1\n" * 2
 
 
-@needs_dispatch
-@pytest.mark.parametrize("scene", SCENES.split() + LATE_SCENES)
-def test_behaviour_never_changes(scene):
-    plain = execute(AWKWARD, scene, status=None)
-    assert plain.returncode == (-signal.SIGSEGV if "crash" in scene else 0)
-    late = ["--arm-after", "0.2"] if scene in LATE_SCENES else []
-    placed = execute(*NEXT_TOUCH, *late, "--", AWKWARD, scene, status=plain.returncode, timeout=60)
-    assert placed.stdout == plain.stdout
-    assert plain.returncode or scene == "children" or armed(placed.stderr) >= 31
+@needs_two_cpus
+@pytest.mark.parametrize("own_threads", [[], ["2"]])
+def test_a_sleeping_helper_takes_no_workers_cpu(masks, own_threads):
+    done = execute(*TWO_CPUS, *FIRST_TOUCH, "--threads", 2, "--", masks, *own_threads)
+    assert sorted(done.stdout.split()) == BOTH
 
 
-@needs_dispatch
-@pytest.mark.parametrize("late", [[], ["--arm-after", "0.01"]])
-@pytest.mark.parametrize("name", [*REAL, "java"])
-def test_real_programs_give_the_same_output(name, late):
-    write_inputs(Path())
-    Path("Sum.java").write_text(
-        "class Sum { public static void main(String[] a) { System.out.println(java.util.stream.LongStream.range(0, 5000000).parallel().boxed().reduce(0L, Long::sum)); } }"
-    )
-    command = REAL.get(name, "java Sum.java")
-    if not shutil.which(command.split()[0]):
-        pytest.skip(f"needs {name}")
-    placed = execute(
-        "bash",
-        "-o",
-        "pipefail",
-        "-c",
-        f"{shlex.join(map(str, NEXT_TOUCH + late))} -- {command} | md5sum",
-        timeout=120,
-    )
-    assert placed.stdout == execute("sh", "-c", f"{command} | md5sum").stdout
-    assert "auto-next-touch in" in placed.stderr
+@needs_two_cpus
+def test_more_workers_than_cpus_never_share_a_pin(masks):
+    done = execute(*TWO_CPUS, *FIRST_TOUCH, "--", masks, 5)
+    pinned = [mask for mask in done.stdout.split() if mask.isdigit()]
+    assert sorted(pinned) == BOTH
+
+
+@needs_two_cpus
+def test_one_thread_is_pinned_but_its_children_are_not():
+    script = "grep Cpus_allowed_list /proc/$$/status; env -u OMP_NUM_THREADS nproc"
+    done = execute(*TWO_CPUS, *FIRST_TOUCH, "--threads", 1, "--", "sh", "-c", script)
+    _, own, childs = done.stdout.split()
+    assert own.isdigit() and childs == "2"
+
+
+@needs_two_cpus
+def test_a_static_openmp_program_is_pinned_by_its_runtime():
+    program = build("static-masks", Path.cwd())
+    done = execute(*TWO_CPUS, *FIRST_TOUCH, "--", program)
+    assert sorted(done.stdout.split()) == BOTH and done.stderr == ""
+
+
+@needs_two_cpus
+def test_a_scripts_processes_do_not_pin_to_the_same_cpus(masks):
+    script = f"""
+import subprocess, threading
+threading.Thread(target=int).start()
+subprocess.run("{masks}")
+"""
+    done = execute(*TWO_CPUS, *FIRST_TOUCH, "--", sys.executable, "-c", script)
+    assert not any(mask.isdigit() for mask in done.stdout.split())
+    assert "another process of this launch" in done.stderr
+    one_by_one = execute(*TWO_CPUS, *FIRST_TOUCH, "--", "sh", "-c", f"{masks}; {masks}")
+    assert sorted(one_by_one.stdout.split()) == sorted(BOTH * 2)
+
+
+@needs_two_cpus
+def test_ranks_divide_a_mask_that_they_share(masks):
+    need("mpirun")
+    launch = [*TWO_CPUS, *MPIRUN.split(), "--bind-to", "none", "-n"]
+    assert sorted(execute(*launch, 2, *FIRST_TOUCH, "--", masks).stdout.split()) == BOTH
+    crowded = execute(*launch, 3, *FIRST_TOUCH, "--", masks)
+    assert crowded.stderr.count("not pinned: 3 ranks share 2 CPUs") == 3
+    assert not any(mask.isdigit() for mask in crowded.stdout.split())
+
+
+@needs_two_cpus
+def test_a_rank_among_unknown_others_is_not_pinned(masks):
+    done = execute(*FIRST_TOUCH, "--", masks, env={"FLUX_TASK_LOCAL_ID": "1"})
+    assert "not pinned: other ranks may have the same CPUs" in done.stderr
+    assert not any(mask.isdigit() for mask in done.stdout.split())
+
+
+def test_a_refusal_to_pin_is_reported(masks):
+    done = execute(build("no-pinning", Path.cwd()), *FIRST_TOUCH, "--", masks)
+    assert "not pinned: the kernel refuses" in done.stderr
 
 
 @needs_dispatch
@@ -149,11 +143,6 @@ def test_it_never_runs_unplaced_in_silence():
     )
     if shutil.which("go"):
         assert "Go program" in refusal(*NEXT_TOUCH[1:], "--", "go", "version")
-    needed = re.findall(
-        r"NEEDED +(\S+)",
-        execute("objdump", "-p", BUILD / "libexec/numagauge/libnumagauge-preload.so").stdout,
-    )
-    assert all(name.startswith(("libc.", "libdl.", "libpthread.", "ld-")) for name in needed)
 
 
 def test_bad_input():
@@ -199,65 +188,6 @@ threads = [threading.Thread(target=time.sleep, args=(1.2,)) for _ in range(3)]
     numagauge(*line.split(), sys.executable, "-c", script)
     rows = [row for row in Summary("out").all if row["metric"].startswith("threads_node_")]
     assert sum(float(row["median"]) for row in rows) == 4
-
-
-@pytest.fixture(scope="module", params=["linux-image-amd64", "linux-image-6.12-amd64"])
-def guest(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("programs")
-    write_inputs(folder)
-    programs = {name: command for name, command in REAL.items() if shutil.which(command.split()[0])}
-    script = f"""
-    export OPENBLAS_NUM_THREADS=2 OMP_WAIT_POLICY=passive
-    exec="{PROGRAM} exec --placement"
-    for mode in openmp pthreads; do
-      $exec first-touch --threads 16 -- {SERIAL} $mode 64 >$mode-plain
-      $exec auto-next-touch --threads 16 -- {SERIAL} $mode 64 &>$mode-placed
-    done
-    $exec auto-next-touch --threads 4 -- {SERIAL} openmp 160 &>large
-    $exec auto-next-touch --threads 4 --serial-limit 32MiB -- {SERIAL} openmp 120 &>limited
-    $exec auto-next-touch --threads 4 --arm-after 3 -- {SERIAL} early 32 &>late
-    $exec one-bank:2 --threads 8 --bind close -- {SERIAL} openmp 8 >one-bank
-    $exec interleave --threads 4 -- {SERIAL} openmp 64 >interleave
-    for scene in system-calls remapping; do $exec auto-next-touch -- {AWKWARD} $scene >$scene; done
-    {PROGRAM} advise --no-report --repetitions 1 --placement one-bank:3 --threads 1 --out advice -- {SERIAL} early 32
-    """
-    for name, command in programs.items():
-        script += f"$exec auto-next-touch -- {command} >{name}.out 2>{name}.err\n"
-    in_guest(folder, script, "-k", request.param)
-    return folder, programs
-
-
-def test_pages_follow_the_threads(guest):
-    def figures(name):
-        return dict(re.findall(r"(\w+)=(\S+)", (guest[0] / name).read_text()))
-
-    for mode in ["openmp", "pthreads"]:
-        assert float(figures(f"{mode}-plain")["local"]) == pytest.approx(0.25, abs=0.02)
-        assert figures(f"{mode}-placed")["nodes"] == "0000111122223333"
-        assert (
-            45
-            < float(re.search(r"moved ([\d.]+)", (guest[0] / f"{mode}-placed").read_text())[1])
-            < 52
-        )
-    for name in ["openmp-placed", "pthreads-placed", "large", "limited", "late"]:
-        assert float(figures(name)["local"]) >= 0.95, name
-        assert figures(name)["value"] == "1.5"
-    assert float(figures("limited")["first"]) < 0.6
-    assert (figures("one-bank")["nodes"], figures("one-bank")["local"]) == ("00001111", "0.000")
-    assert float(figures("interleave")["first"]) == pytest.approx(0.25, abs=0.05)
-
-
-def test_programs_behave_alike_under_both_kernels(guest):
-    folder, programs = guest
-    for name, command in programs.items():
-        execute("bash", "-c", f"{command} | cmp - {name}.out", cwd=folder)
-        assert "auto-next-touch in" in (folder / f"{name}.err").read_text()
-    for scene in ["system-calls", "remapping"]:
-        assert (folder / scene).read_text() == execute(AWKWARD, scene).stdout
-    advice = Summary(folder / "advice")
-    assert advice.value("memory_node_3", placement="one-bank:3") > advice.value(
-        "memory_node_0", placement="one-bank:3"
-    )
 
 
 @needs_two_cpus

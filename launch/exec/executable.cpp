@@ -97,6 +97,18 @@ std::optional<std::string> preload_obstacle(const std::string& path) {
   return elf_obstacle(file);
 }
 
+bool has_own_openmp(const std::string& path) {
+  // GNU's, LLVM's and Intel's runtimes all read this variable.
+  constexpr std::string_view kVariable = "GOMP_STACKSIZE";
+  const Descriptor file(open(loaded_file(path).c_str(), O_RDONLY | O_CLOEXEC));
+  // The blocks overlap, so that none of their borders cuts the name in two.
+  for (std::uint64_t offset = 0;; offset += kMiB - kVariable.size()) {
+    const std::string block = read_at(file, offset, kMiB);
+    if (block.find(kVariable) != std::string::npos) return true;
+    if (block.size() < kMiB) return false;
+  }
+}
+
 std::optional<std::string> next_touch_obstacle(const std::string& path) {
   if (auto obstacle = preload_obstacle(path)) return obstacle;
 #ifdef __x86_64__

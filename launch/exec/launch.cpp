@@ -1,71 +1,114 @@
 #include "launch/exec/launch.hpp"
 
-#include <fcntl.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <cmath>
+#include <algorithm>
+#include <set>
 
 #include "base/files.hpp"
+#include "launch/exec/environment.hpp"
 #include "launch/exec/executable.hpp"
 #include "launch/exec/placements.hpp"
+#include "launch/exec/ranks.hpp"
+#include "launch/exec/thread_plan.hpp"
 #include "placement/pages/kernel.hpp"
+#include "topology/affinity.hpp"
 
 namespace numagauge {
 namespace {
 
-void set_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
+// The CPUs that the program has to itself, or why it is not pinned.
+struct OwnCpus {
+  std::vector<int> cpus;
+  std::string refusal;
+};
 
-std::string comma_list(const std::vector<int>& numbers) {
-  return fmt::format("{}", fmt::join(numbers, ","));
-}
-
-// The loader splits its list at spaces and colons, so a path with either goes by a descriptor.
-std::string name_for_loader(const std::string& library) {
-  if (library.find_first_of(" :") == std::string::npos) return library;
-  constexpr int kOutOfTheWay = 900;  // above the descriptors that programs expect to get
-  const Descriptor file(open(library.c_str(), O_RDONLY));
-  const int kept_open = fcntl(file.get(), F_DUPFD, kOutOfTheWay);
-  return fmt::format("/proc/{}/fd/{}", getpid(), kept_open);
-}
-
-void preload_library() {
-  const auto library = installed_file("libexec/numagauge/libnumagauge-preload.so");
-  if (!library) {
-    throw InputError(
-        "libexec/numagauge is not beside the program; install all of numagauge, not its binary "
-        "alone");
+OwnCpus take_own_cpus(const Machine& machine, const std::optional<LocalRank>& rank) {
+  const std::vector<int> granted = machine.cpu_ids();
+  // Setting the mask that it has already also tells whether the kernel allows pinning at all. It
+  // undoes what our own OpenMP runtime has made of a user's OMP_PROC_BIND.
+  if (!bind_thread(granted)) {
+    return {.refusal = fmt::format("the kernel refuses to set their affinity ({}); allow "
+                                   "sched_setaffinity in the sandbox",
+                                   errno_text())};
   }
-  const std::string name = name_for_loader(*library);
-  const auto others = environment("LD_PRELOAD");
-  set_variable("LD_PRELOAD", others ? *others + ":" + name : name);
-}
+  // An `exec` within another has its share already.
+  if (!rank || has_outer_share()) return {granted};
 
-void describe_threads(const Launch& launch, const Mapping& mapping, const Warn& warn) {
-  for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
-    if (!environment(name)) continue;
-    warn(fmt::format(
-        "{} is left out of the program's environment, since the mapping pins its threads", name));
-    unsetenv(name);
+  const Sharers sharers = find_sharers(*rank, granted);
+  if (!sharers.doubt.empty()) {
+    return {.refusal = fmt::format("other ranks may have the same CPUs, and {}; have the launcher "
+                                   "bind each rank to CPUs of its own",
+                                   sharers.doubt)};
   }
-  const Seating seats = launch.threads ? mapping.seat(*launch.threads, launch.binding)
-                                       : mapping.seat_order(launch.binding);
-  set_variable("NUMAGAUGE_CPUS", comma_list(cpus_of(seats)));
+  const std::vector<int> share = share_of_cpus(machine, sharers);
+  if (share.empty()) {
+    return {.refusal = fmt::format("{} ranks share {}; start fewer, or grant more", sharers.count,
+                                   count_of(granted.size(), "CPU"))};
+  }
+  bind_thread(share);
+  export_share();
+  return {share};
 }
 
-void describe_next_touch(const Launch& launch, const Mapping& mapping, const Warn& warn) {
-  const double milliseconds = std::ceil(launch.arm_after_seconds * 1000);
-  set_variable("NUMAGAUGE_ARM_AFTER_MS", fmt::format("{:.0f}", milliseconds));
-  set_variable("NUMAGAUGE_PID", std::to_string(getpid()));
+std::vector<int> nodes_near(const std::vector<int>& cpus, const Machine& machine) {
+  std::set<int> nodes;
+  for (const int cpu : cpus) nodes.insert(machine.domain_of(cpu).nearest);
+  return {nodes.begin(), nodes.end()};
+}
+
+void warn_if_wholly_remote(const Launch& launch, const Mapping& mapping,
+                           const std::vector<int>& cpus, const Warn& warn) {
+  const std::vector<int> page_nodes = placement_nodes(launch.placement, mapping);
+  const std::vector<int> thread_nodes = nodes_near(cpus, mapping.machine());
+  const bool has_common_node =
+      std::ranges::find_first_of(page_nodes, thread_nodes) != page_nodes.end();
+  if (page_nodes.empty() || has_common_node) return;
+  warn(fmt::format(
+      "every access will be remote: the threads run on node {}, but {} puts the pages on node {}; "
+      "to run beside them, start it under 'numactl --cpunodebind' with that node",
+      format_ids(thread_nodes), launch.placement, format_ids(page_nodes)));
+}
+
+// Returns the CPUs on which the expected threads will run.
+std::vector<int> arrange_pinning(const Launch& launch, const Mapping& mapping,
+                                 const std::optional<LocalRank>& rank, const std::string& name,
+                                 const Warn& warn) {
+  const OwnCpus own = take_own_cpus(mapping.machine(), rank);
+  const std::optional<int> threads = openmp_thread_count();
+  const ThreadPlan plan = plan_threads(mapping, own.cpus, threads, launch.binding);
+  if (plan.cpus.empty()) {
+    const std::string cause = own.cpus.empty()
+                                  ? own.refusal
+                                  : "the layout has none of this rank's CPUs; leave --layout out";
+    warn(fmt::format("the threads of {} are not pinned: {}", name, cause));
+    return mapping.machine().cpu_ids();
+  }
+  for (const std::string& variable : remove_openmp_binding())
+    warn(fmt::format("{} is replaced, since the mapping pins the program's threads", variable));
+  // Many set OMP_NUM_THREADS to 1 for every program, so only --threads 1 pins a serial one.
+  export_thread_plan(plan, launch.threads);
+  std::vector<int> busy = plan.cpus;
+  if (threads) busy.resize(std::min<std::size_t>(busy.size(), *threads));
+  return busy;
+}
+
+void arrange_next_touch(const Launch& launch, const Mapping& mapping,
+                        const std::optional<LocalRank>& rank, int main_cpu, const Warn& warn) {
+  constexpr int kSeveralRanks = 2;
+  const int local_ranks = rank ? rank->count.value_or(kSeveralRanks) : 1;
+  const Machine& machine = mapping.machine();
+  std::vector<int> cpus = thread_cpus();
+  std::erase_if(cpus, [&](int cpu) { return !machine.has_cpu(cpu); });
+  export_next_touch(launch.arm_after_seconds, machine, cpus, local_ranks);
   if (launch.serial_limit == 0) return;
-  std::vector<int> others = mapping.near_nodes();
-  std::erase(others, mapping.node_of_cluster(0));
+  std::vector<int> others = nodes_near(cpus, machine);
+  std::erase(others, machine.domain_of(main_cpu).nearest);
   if (others.empty()) {
     warn("--serial-limit has no effect, since there is no second node to take the rest");
     return;
   }
-  set_variable("NUMAGAUGE_SERIAL_LIMIT", std::to_string(launch.serial_limit));
-  set_variable("NUMAGAUGE_OTHER_NODES", comma_list(others));
+  export_serial_limit(launch.serial_limit, others);
 }
 
 [[noreturn]] void replace_process(const std::string& path, std::vector<std::string>& program) {
@@ -81,23 +124,27 @@ void describe_next_touch(const Launch& launch, const Mapping& mapping, const War
 
 void exec_program(const Launch& launch, const Mapping& mapping, const std::string& path,
                   std::vector<std::string> program, const Warn& warn) {
+  const std::string& name = program.front();
   if (const auto obstacle = placement_obstacle(launch.placement, mapping, path))
-    throw InputError("cannot run {} under {}: {}", program.front(), launch.placement, *obstacle);
-  for (const char* inherited : {"NUMAGAUGE_ARM_AFTER_MS", "NUMAGAUGE_SERIAL_LIMIT"})
-    unsetenv(inherited);
-  if (launch.threads) set_variable("OMP_NUM_THREADS", std::to_string(*launch.threads));
+    throw InputError("cannot run {} under {}: {}", name, launch.placement, *obstacle);
   if (uses_balancer(launch.placement) && sole_node())
     warn("on one node the kernel's balancer has nothing to move");
+  forget_outer_launch();
+  if (launch.threads) export_thread_count(*launch.threads);
 
-  if (const auto obstacle = preload_obstacle(path)) {
-    const std::string cause = split(*obstacle, ';').front();
-    warn(fmt::format("{}'s pages are placed, but its threads are not pinned: {}", program.front(),
-                     cause));
+  const std::optional<LocalRank> rank = local_rank();
+  const auto obstacle = preload_obstacle(path);
+  std::vector<int> busy_cpus = mapping.machine().cpu_ids();
+  if (!obstacle || has_own_openmp(path)) {
+    busy_cpus = arrange_pinning(launch, mapping, rank, name, warn);
   } else {
-    preload_library();
-    describe_threads(launch, mapping, warn);
-    if (launch.placement == kAutoNextTouch) describe_next_touch(launch, mapping, warn);
+    const std::string cause = split(*obstacle, ';').front();
+    warn(fmt::format("{}'s pages are placed, but its threads are not pinned: {}", name, cause));
   }
+  if (!obstacle) preload_library();
+  if (launch.placement == kAutoNextTouch)
+    arrange_next_touch(launch, mapping, rank, busy_cpus.front(), warn);
+  warn_if_wholly_remote(launch, mapping, busy_cpus, warn);
   set_memory_policy(launch.placement, mapping);
   replace_process(path, program);
 }

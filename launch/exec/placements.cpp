@@ -92,8 +92,9 @@ std::optional<std::string> placement_obstacle(const std::string& placement, cons
   }
   if (placement == kAutoNextTouch) return next_touch_obstacle(path);
   // Pinning is all that a local policy adds; the others still place the pages without it.
-  if (process_policy_of(placement) == ProcessPolicy::local) return preload_obstacle(path);
-  return std::nullopt;
+  if (process_policy_of(placement) != ProcessPolicy::local) return std::nullopt;
+  const auto obstacle = preload_obstacle(path);
+  return obstacle && !has_own_openmp(path) ? obstacle : std::nullopt;
 }
 
 bool uses_balancer(const std::string& placement) {
