@@ -1,16 +1,20 @@
 // Does to its own memory, once it has threads, one of the things that next-touch could break, and
 // prints what came of it. Usage: awkward SCENE
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csetjmp>
@@ -18,10 +22,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -133,12 +139,204 @@ void children() {
 void waiting_call() {
   std::thread reader([] { say(read(ends[0], memory + 10 * kMiB, 50)); });
   usleep(600'000);
-  write(ends[1], memory + 20 * kMiB, 50) == 50 ? reader.join() : std::abort();
+  if (write(ends[1], memory + 20 * kMiB, 50) != 50) std::abort();
+  reader.join();
 }
 
 // For --arm-after: the stack of a thread that has ended is armed, and libc still has it in a list.
 void idle() {
   for (int nap = 0; nap < 60; ++nap) usleep(10'000);
+}
+
+// For --arm-after: a thread waits in a call whose buffers numagauge does not know.
+void waiting_unknown_call() {
+  std::thread reader([] {
+    const iovec buffer{memory + 10 * kMiB, 50};
+    say(vmsplice(ends[0], &buffer, 1, 0));
+  });
+  idle();
+  if (write(ends[1], memory + 20 * kMiB, 50) != 50) std::abort();
+  reader.join();
+}
+
+// Prints 1 if the memory at this MiB is inaccessible.
+void say_whether_armed(std::size_t mebibyte) {
+  const auto address = reinterpret_cast<unsigned long>(memory + mebibyte * kMiB);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    const unsigned long begin = std::stoul(line, nullptr, 16);
+    const unsigned long end = std::stoul(line.substr(line.find('-') + 1), nullptr, 16);
+    if (begin <= address && address < end) say(line.find(" ---p ") != std::string::npos ? 1 : 0);
+  }
+}
+
+void known_calls() {
+  constexpr int kPreferLocalNode = 1;
+  syscall(SYS_mbind, memory + 2 * kMiB, kMiB, kPreferLocalNode, nullptr, 0, 0);
+  std::array<int, 2> sockets{};
+  socketpair(AF_UNIX, SOCK_STREAM, 0, sockets.data());
+  std::array<iovec, 5> pieces{};
+  for (std::size_t index = 0; index < pieces.size(); ++index)
+    pieces[index] = {memory + (4 + 2 * index) * kMiB, 10};
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  say(sendmsg(sockets[0], &message, 0));
+  sigset_t all;
+  sigfillset(&all);
+  pollfd readable{sockets[1], POLLIN, 0};
+  say(ppoll(&readable, 1, nullptr, &all));
+  say(recv(sockets[1], memory + 16 * kMiB, 100, 0));
+  handle(SIGUSR1, [](int /*signal*/) {});
+  raise(SIGUSR1);
+  say_whether_armed(24);
+}
+
+// The frames of a timer's signals land on a stack that is armed below the part in use.
+[[gnu::noinline]] int descend(int depth) {
+  std::array<volatile char, 1000> frame;
+  for (int turn = 0; turn < 4000; ++turn) frame[turn % frame.size()] = 1;
+  return depth == 0 ? 0 : descend(depth - 1) + frame[0];
+}
+
+void timer_on_a_fiber() {
+  static std::atomic<int> on_other_stack{0};
+  static std::atomic<bool> is_in_fiber{false};
+  handle(SIGALRM, [](int /*signal*/) {
+    const char* const frame = static_cast<char*>(__builtin_frame_address(0));
+    if (is_in_fiber && (frame < memory || frame >= memory + kSize)) ++on_other_stack;
+  });
+  static ucontext_t outer;
+  ucontext_t fiber;
+  getcontext(&fiber);
+  fiber.uc_stack = {memory, 0, kSize};
+  fiber.uc_link = &outer;
+  const auto run = [] {
+    is_in_fiber = true;
+    say(descend(24'000));
+    is_in_fiber = false;
+  };
+  makecontext(&fiber, run, 0);
+  const itimerval often{{0, 100}, {0, 100}};
+  setitimer(ITIMER_REAL, &often, nullptr);
+  swapcontext(&outer, &fiber);
+  const itimerval never{};
+  setitimer(ITIMER_REAL, &never, nullptr);
+  say(on_other_stack);
+}
+
+// Neighbours of unlike protection do not merge, so each counts against vm.max_map_count.
+void use_up_mappings() {
+  constexpr int kLeftOver = 100;
+  std::vector<void*> pages;
+  pages.reserve(1 << 21);
+  while (pages.size() < pages.capacity()) {
+    const int protection = pages.size() % 2 == 0 ? PROT_NONE : PROT_READ;
+    void* page = mmap(nullptr, 4096, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) break;
+    pages.push_back(page);
+  }
+  for (int given = 0; given < kLeftOver; ++given) munmap(pages[pages.size() - 1 - given], 4096);
+}
+
+void every_other_chunk() {
+  long sum = 0;
+  for (std::size_t mebibyte = 0; mebibyte < kSize / kMiB; mebibyte += 4) sum += peek(mebibyte);
+  say(sum);
+}
+
+// The first granted CPU is the very one to which numagauge has pinned this thread.
+void own_pinning() {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof(cpus), &cpus);
+  int first = 0;
+  while (!CPU_ISSET(first, &cpus)) ++first;
+  CPU_ZERO(&cpus);
+  CPU_SET(first, &cpus);
+  sched_setaffinity(0, sizeof(cpus), &cpus);
+  std::thread([] {
+    cpu_set_t inherited;
+    sched_getaffinity(0, sizeof(inherited), &inherited);
+    say(CPU_COUNT(&inherited));
+  }).join();
+  children();
+}
+
+// The file gets descriptor 2, and is still open as the program ends.
+void reused_standard_error() {
+  close(STDERR_FILENO);
+  const int file = open("data", O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  say(file);
+  say(write(file, "data\n", 5));
+}
+
+// So many calls make numagauge stop intercepting this thread's.
+void make_many_calls() {
+  for (int call = 0; call < 5000; ++call) getppid();
+}
+
+void blocked_across_exec() {
+  make_many_calls();
+  sigset_t mask;
+  sigemptyset(&mask);
+  for (const int signal : {SIGSEGV, SIGSYS, SIGUSR1}) sigaddset(&mask, signal);
+  sigprocmask(SIG_BLOCK, &mask, nullptr);
+  make_many_calls();
+  std::fflush(stdout);
+  execlp("grep", "grep", "^Sig[BIC]", "/proc/self/status", nullptr);
+}
+
+void old_handlers() {
+  const auto handler = [](int /*signal*/) {};
+  for (const int number : {SIGSEGV, SIGSYS, SIGUSR1}) {
+    make_many_calls();
+    say(signal(number, handler) == SIG_DFL ? 1 : 0);
+    make_many_calls();
+    say(signal(number, SIG_DFL) == +handler ? 1 : 0);
+  }
+}
+
+// A thread that is no longer intercepted sleeps with a buffer, and only then is the memory armed.
+void armed_again() {
+  std::thread reader([] {
+    make_many_calls();
+    make_many_calls();
+    say(read(ends[0], memory + 10 * kMiB, 50));
+  });
+  usleep(200'000);
+  const std::vector<char> more(2 * kSize, 1);
+  std::thread([&] { say(more[kSize]); }).join();
+  if (write(ends[1], more.data(), 50) != 50) std::abort();
+  reader.join();
+}
+
+// Ticks come while the thread is busy, and must cut none of its sleeps short.
+void no_interruptions() {
+  long interrupted = 0;
+  std::thread([&] {
+    for (int turn = 0; turn < 3000; ++turn) {
+      descend(10);
+      const timespec nap{0, 1000};
+      if (nanosleep(&nap, nullptr) != 0) ++interrupted;
+    }
+  }).join();
+  say(interrupted);
+}
+
+void crowd() {
+  constexpr int kThreads = 2000;
+  pthread_barrier_t all_started;
+  pthread_barrier_init(&all_started, nullptr, kThreads);
+  std::atomic<long> sum{0};
+  std::vector<std::thread> threads;
+  for (int thread = 0; thread < kThreads; ++thread) {
+    threads.emplace_back([&, thread] {
+      pthread_barrier_wait(&all_started);
+      sum += peek(thread % 8);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  say(sum);
 }
 
 void many_calls() {
@@ -163,7 +361,18 @@ int main(int argc, char** argv) {
       {"stacks", stacks},
       {"children", children},
       {"waiting-call", waiting_call},
+      {"waiting-unknown-call", waiting_unknown_call},
       {"idle", idle},
+      {"known-calls", known_calls},
+      {"timer-on-a-fiber", timer_on_a_fiber},
+      {"few-mappings", every_other_chunk},
+      {"own-pinning", own_pinning},
+      {"reused-standard-error", reused_standard_error},
+      {"blocked-across-exec", blocked_across_exec},
+      {"old-handlers", old_handlers},
+      {"armed-again", armed_again},
+      {"no-interruptions", no_interruptions},
+      {"crowd", crowd},
       {"many-calls", many_calls},
       {"crash", [] { say(mprotect(memory, kMiB, PROT_NONE) + peek(0)); }},
       {"sent-crash", [] { raise(SIGSEGV); }}};
@@ -171,6 +380,7 @@ int main(int argc, char** argv) {
   memory = static_cast<char*>(
       mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   std::memset(memory, 7, kSize);
+  if (std::string(argv[1]) == "few-mappings") use_up_mappings();
   std::thread([] { say(peek(1)); }).join();
   scenes.at(argv[1])();
   return 0;

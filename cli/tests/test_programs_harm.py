@@ -1,0 +1,150 @@
+"""A program behaves under exec as it does alone."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, PROGRAM, execute, flat, numagauge
+from samples import (
+    AWKWARD,
+    MPIRUN,
+    NEXT_TOUCH,
+    TOOLS,
+    armed,
+    build,
+    need,
+    needs_dispatch,
+    write_inputs,
+)
+
+pytestmark = needs_dispatch
+
+SCENES = [
+    *("system-calls", "remapping", "own-protection", "signals", "stacks", "timer-on-a-fiber"),
+    *("old-handlers", "no-interruptions", "crowd"),
+]
+# These end in another program, or in a crash, and so without a closing line of their own.
+ENDINGS = {"children": 0, "own-pinning": 0, "blocked-across-exec": 0}
+ENDINGS |= {"crash": -signal.SIGSEGV, "sent-crash": -signal.SIGSEGV}
+
+JAVA = "class Sum { public static void main(String[] a) { System.out.println(java.util.stream.LongStream.range(0, 5000000).parallel().boxed().reduce(0L, Long::sum)); } }"
+JEMALLOC = "env LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=background_thread:true"
+# Each program's command, with {} where numagauge goes, and the sample that it needs built.
+REAL = {
+    **{name: ("{} " + command, None) for name, command in TOOLS.items()},
+    "openblas": ("{} ./blas", "blas"),
+    "jemalloc": (JEMALLOC + " {} " + TOOLS["python"], None),
+    "numpy": (f"{{}} {sys.executable} multiply.py", None),
+    "open-mpi": (MPIRUN + " -n 2 --bind-to none -x OMP_NUM_THREADS=2 {} ./rank", "rank"),
+    "gfortran": ("env OMP_NUM_THREADS=2 {} ./common", "common"),
+    "java": ("{} java Sum.java", None),
+}
+
+
+def run_scene(scene, *flags, status=0):
+    """Compares the output with that of a plain run, and returns the closing line."""
+    plain = execute(AWKWARD, scene, status=status)
+    placed = execute(*NEXT_TOUCH, *flags, "--", AWKWARD, scene, status=status, timeout=60)
+    assert placed.stdout == plain.stdout
+    return placed.stderr
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_awkward_programs_behave_alike(scene):
+    assert max(armed(run_scene(scene))) >= 31
+
+
+@pytest.mark.parametrize("scene", ENDINGS)
+def test_children_and_crashes_are_alike(scene):
+    run_scene(scene, status=ENDINGS[scene])
+
+
+@pytest.mark.parametrize("scene", ["waiting-call", "idle"])
+def test_arming_after_a_delay(scene):
+    assert max(armed(run_scene(scene, "--arm-after", "0.2"))) >= 31
+
+
+def test_a_sleeping_thread_keeps_its_buffer_when_new_data_is_armed():
+    assert max(armed(run_scene("armed-again"))) >= 90
+
+
+def test_what_the_kernel_writes_beside_thread_local_data_is_spared():
+    done = execute(*NEXT_TOUCH, "--", build("large-tls", Path.cwd()))
+    assert done.stdout == "3\n" and max(armed(done.stderr)) >= 3
+
+
+def test_calls_with_known_buffers_leave_the_rest_armed():
+    plain = execute(AWKWARD, "known-calls").stdout.split()
+    placed = execute(*NEXT_TOUCH, "--", AWKWARD, "known-calls").stdout.split()
+    assert placed[:-1] == plain[:-1]
+    assert (plain[-1], placed[-1]) == ("0", "1")
+
+
+def test_a_call_that_prevents_arming_is_named():
+    line = run_scene("waiting-unknown-call", "--arm-after", "0.2")
+    assert "nothing was armed, since one of its threads stayed in a call of vmsplice" in line
+
+
+def test_a_process_near_the_limit_of_mappings_is_not_armed():
+    if int(Path("/proc/sys/vm/max_map_count").read_text()) > 2_000_000:
+        pytest.skip("this host allows too many mappings to use up")
+    assert re.search("nothing was armed.*vm.max_map_count", run_scene("few-mappings"))
+
+
+def test_the_closing_line_goes_only_to_the_users_standard_error():
+    assert run_scene("reused-standard-error") == ""
+    assert Path("data").read_text() == "data\n"
+    script = f"{AWKWARD} system-calls 2>errors >/dev/null"
+    execute(*NEXT_TOUCH, "--", "sh", "-c", script)
+    assert Path("errors").read_text() == ""
+
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert subprocess.run([*NEXT_TOUCH, "--", "true"], stderr=writing).returncode == 0
+    os.close(writing)
+
+
+def program_placements():
+    listed = re.search(r"PLACEMENT ([\w, -]+);", flat(numagauge("exec", "--help").stdout))[1]
+    return listed.split(", ")
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_programs_give_the_same_output_under_every_placement(name):
+    command, sample = REAL[name]
+    if sample:
+        build(sample, Path())
+    elif name == "jemalloc":
+        if execute(*JEMALLOC.split(), "true").stderr:
+            pytest.skip("needs jemalloc")
+    else:
+        need(command.split()[1])
+    write_inputs(Path())
+    Path("Sum.java").write_text(JAVA)
+
+    def run(*prefix):
+        line = command.format(shlex.join(map(str, prefix)))
+        return execute("bash", "-o", "pipefail", "-c", f"{line} | md5sum", timeout=120)
+
+    plain = run()
+    placements = program_placements()
+    assert "auto-next-touch" in placements and len(placements) >= 5
+    for placement in placements:
+        placed = run(PROGRAM, "exec", "--placement", placement, "--")
+        assert placed.stdout == plain.stdout, placement
+        complaints = [row for row in placed.stderr.splitlines() if not row.startswith("numagauge:")]
+        assert complaints == plain.stderr.splitlines(), placement
+        if placement == "auto-next-touch":
+            assert min(armed(placed.stderr)) >= 1, placed.stderr
+
+
+def test_the_library_needs_libc_alone():
+    headers = execute("objdump", "-p", BUILD / "libexec/numagauge/libnumagauge-preload.so").stdout
+    needed = re.findall(r"NEEDED +(\S+)", headers)
+    assert needed
+    assert all(name.startswith(("libc.", "libdl.", "libpthread.", "ld-")) for name in needed)
