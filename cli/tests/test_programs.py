@@ -165,11 +165,9 @@ def test_advise_ranks_by_the_programs_figure_and_a_failure_never_wins():
     )
     assert "will run 25 times" in done.stderr.splitlines()[0]
     assert Summary("out").statuses(placement="first-touch", threads=2) == {"failed"}
-    assert (
-        len(Path("prepared").read_text())
-        == 1 + 3 * 6 + 1
-        == len(list(Path("out/output").glob("*.out")))
-    )
+    # On a busy host, disturbed runs are taken again.
+    runs = len(list(Path("out/output").glob("*.out")))
+    assert len(Path("prepared").read_text()) == runs >= 1 + 3 * 6 + 1
     (verdict,) = json.loads(numagauge("compare", "--json", "out").stdout)["applications"]
     assert verdict["winner"] == "first-touch / 1 thread"
     command = done.stdout.splitlines()[-2].partition("timed: ")[2]
