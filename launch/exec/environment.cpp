@@ -103,6 +103,9 @@ void preload_library() {
   const std::string name = name_for_loader(*library);
   const auto others = environment("LD_PRELOAD");
   set_variable("LD_PRELOAD", others ? *others + ":" + name : name);
+  // AddressSanitizer would end the program, because its own library is no longer the first.
+  const std::string sanitizer_options = environment("ASAN_OPTIONS").value_or("");
+  set_variable("ASAN_OPTIONS", "verify_asan_link_order=0:" + sanitizer_options);
 
   set_variable("NUMAGAUGE_PID", std::to_string(getpid()));
   struct stat errors{};
