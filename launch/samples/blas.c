@@ -11,7 +11,8 @@ int main(void) {
   for (int index = 0; index < kOrder * kOrder; ++index) matrix[index] = index % 7;
   for (int index = 0; index < kOrder; ++index) vector[index] = index % 3;
   for (int pass = 0; pass < kPasses; ++pass)
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, kOrder, kOrder, 1, matrix, kOrder, vector, 1, 1, product, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, kOrder, kOrder, 1, matrix, kOrder, vector, 1, 1,
+                product, 1);
   printf("%.0f\n", cblas_dasum(kOrder, product, 1));
   return 0;
 }

@@ -1,6 +1,6 @@
-// Starts a sleeping helper, as MPI and GPU runtimes do, and then prints the CPUs that each worker may
-// really run on. The workers are OpenMP's, or with an argument that many threads of its own, of which
-// the main thread is the first.
+// Starts a sleeping helper, as MPI and GPU runtimes do, and then prints the CPUs that each worker
+// may really run on. The workers are OpenMP's, or with an argument that many threads of its own, of
+// which the main thread is the first.
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -41,7 +41,8 @@ int main(int argc, char** argv) {
   const int workers = argc > 1 ? atoi(argv[1]) : omp_get_max_threads();
   if (argc > 1) {
     pthread_barrier_init(&all_there, NULL, workers);
-    for (int worker = 1; worker < workers; ++worker) pthread_create(&thread, NULL, work, masks[worker]);
+    for (int worker = 1; worker < workers; ++worker)
+      pthread_create(&thread, NULL, work, masks[worker]);
     work(masks[0]);
   } else {
 #pragma omp parallel

@@ -1,6 +1,6 @@
-// An MPI rank with OpenMP. It fills an array serially, passes part of it round the ring of ranks, and
-// works on it in parallel. Rank 0 prints a checksum. With an argument, each rank also writes where
-// its threads and pages are to the file ARGUMENT.RANK.
+// An MPI rank with OpenMP. It fills an array serially, passes part of it round the ring of ranks,
+// and works on it in parallel. Rank 0 prints a checksum. With an argument, each rank also writes
+// where its threads and pages are to the file ARGUMENT.RANK.
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <omp.h>
