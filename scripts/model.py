@@ -7,6 +7,7 @@ and its verdict is printed.
 import argparse
 import csv
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -124,6 +125,10 @@ PROBES: dict[str, Callable[[Case, Machine], Iterator[Truth]]] = {
     "loaded-latency": loaded_latency_truth,
 }
 OWN_FLAGS = {
+    # memcpy reads a transfer's ends first. Hardware overlaps those misses and the model does not,
+    # which would cost a lone core 8% of a 16 KiB transfer.
+    "congestion": "--transfer 128KiB",
+    "channels": "--transfer 128KiB",
     "loaded-latency": "--operation read --load 0,20,100",
     # With huge pages a part of so small a set would be a page or two.
     "blur": "--pages base",
@@ -209,6 +214,14 @@ def measure(shape: str, delay: int, options: argparse.Namespace) -> None:
                 subprocess.run([program, "compare", folder / name], check=True)
 
 
+def outrank_other_work() -> None:
+    """The model's CPUs sleep between misses, and are true only if the host wakes them at once."""
+    try:
+        os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(1))
+    except PermissionError:
+        sys.exit("model: --realtime needs root or 'ulimit -r 1'; leave it out on a quiet host")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/model", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", default=[*PROBES, "blur", "srg"])
@@ -223,7 +236,12 @@ def main() -> None:
     parser.add_argument("--size", default="16MiB", help="the working set (16MiB)")
     parser.add_argument("--repetitions", default="9", help="samples of each case (9)")
     parser.add_argument("--flags", default="", help="more for numagauge run: --flags='--bank 0'")
+    parser.add_argument(
+        "--realtime", action="store_true", help="outrank all other work, for a host that is busy"
+    )
     options = parser.parse_args()
+    if options.realtime:
+        outrank_other_work()
     for shape in options.shape.split(","):
         for delay in options.delay:
             measure(shape, delay, options)
