@@ -55,12 +55,15 @@ TEST_F(Windows, GrowToHoldWholeStepsAndKeepEveryoneBusyUntilTheLastEnds) {
 
 TEST_F(Windows, ABudgetIsUsedAndNeverExceeded) {
   const Load greedy{[] { return Bytes{1000}; }, {.budget = 1e8}};
-  std::vector<double> rates;
-  for (int sample = 0; sample < 5; ++sample)
-    rates.push_back(stream_for(team_, {greedy, {}}, 0.05).gigabytes_per_second());
-  EXPECT_THAT(rates, testing::Each(testing::Lt(0.105)));
-  // A thread that loses its CPU for a period loses that period's budget.
-  EXPECT_THAT(rates, testing::Contains(testing::Gt(0.05)));
+  // A thread that loses its CPU for a period loses that period's budget, so a busy host needs many
+  // samples until one is well used.
+  double best = 0;
+  for (int sample = 0; sample < 5 || (sample < 500 && best <= 0.05); ++sample) {
+    const double rate = stream_for(team_, {greedy, {}}, 0.05).gigabytes_per_second();
+    EXPECT_LT(rate, 0.105);
+    best = std::max(best, rate);
+  }
+  EXPECT_GT(best, 0.05);
 }
 
 TEST_F(Windows, AggressorsStopOnAnErrorAndIdleOnesAreInvalid) {
