@@ -17,10 +17,16 @@ const CaseSummary* choose_baseline(const Cases& measured) {
 
 }  // namespace
 
-Ranking::Ranking(Cases cases, std::string axis, MetricName metric)
+Ranking::Ranking(Cases cases, std::string axis, MetricName metric, int looks)
     : cases_(std::move(cases)), axis_(std::move(axis)), metric_(std::move(metric)) {
+  const auto is_finalist = [&](const CaseSummary* rival) {
+    return rival->has_positive(metric_) && !rival->only_in_heats;
+  };
+  const bool has_final = std::ranges::count_if(cases_, is_finalist) >= 2;
   for (const CaseSummary* rival : cases_) {
-    if (rival->has_positive(metric_)) measured_.push_back(rival);
+    if (!rival->has_positive(metric_)) continue;
+    Cases& group = has_final && rival->only_in_heats ? dropped_ : measured_;
+    group.push_back(rival);
   }
   baseline_ = choose_baseline(measured_);
   const auto is_better = [&](const CaseSummary* first, const CaseSummary* second) {
@@ -29,7 +35,8 @@ Ranking::Ranking(Cases cases, std::string axis, MetricName metric)
     return figure(*first).higher_is_better() ? of_first > of_second : of_first < of_second;
   };
   std::stable_sort(measured_.begin(), measured_.end(), is_better);
-  if (!measured_.empty()) comparisons_ = measured_.size() * (measured_.size() - 1) / 2;
+  std::stable_sort(dropped_.begin(), dropped_.end(), is_better);
+  comparisons_ = count_comparisons(measured_.size(), looks);
 }
 
 Ranking Ranking::among(Cases members) const {
@@ -83,7 +90,7 @@ std::vector<Contest> contests(const BenchmarkSummary& benchmark, const Section& 
   std::vector<Contest> found;
   for (const Cases& group : group_by(rivals, other_axes)) {
     found.push_back({with_remark(benchmark.info.name, describe_axes(*group.front(), other_axes)),
-                     Ranking(group, *rival_axis, benchmark.info.metric)});
+                     Ranking(group, *rival_axis, benchmark.info.metric, benchmark.info.looks)});
   }
   return found;
 }

@@ -46,6 +46,10 @@ struct Difference {
 // correction.
 Difference differ(std::span<const double> first, std::span<const double> second,
                   std::size_t comparisons);
+// The family that so many rivals make, when every pair is compared at each look.
+inline std::size_t count_comparisons(std::size_t rivals, int looks) {
+  return rivals < 2 ? 0 : rivals * (rivals - 1) / 2 * static_cast<std::size_t>(looks);
+}
 // The fewest repetitions with which `differ` can find anything.
 int repetitions_needed(std::size_t comparisons);
 

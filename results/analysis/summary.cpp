@@ -12,9 +12,30 @@ namespace {
 
 using Repetitions = std::vector<const Repetition*>;
 
+// A repetition that was measured again after it had failed is forgotten.
+Repetitions latest_attempts(const Repetitions& repetitions) {
+  Repetitions latest;
+  for (const Repetition* repetition : repetitions) {
+    std::erase_if(latest, [&](const Repetition* earlier) {
+      return is_faulty(earlier->status) && earlier->round == repetition->round &&
+             earlier->heat == repetition->heat && earlier->counted == repetition->counted;
+    });
+    latest.push_back(repetition);
+  }
+  return latest;
+}
+
 // The worst repetition decides the case's status.
-CaseSummary summarise_case(const CaseInfo& info, const Repetitions& repetitions) {
+CaseSummary summarise_case(const CaseInfo& info, const Repetitions& attempts) {
   CaseSummary result{info};
+  Repetitions repetitions = latest_attempts(attempts);
+  result.only_in_heats =
+      !repetitions.empty() && std::ranges::all_of(repetitions, &Repetition::heat);
+  if (!result.only_in_heats) {
+    std::erase_if(repetitions, [](const Repetition* repetition) {
+      return repetition->heat && repetition->status == Status::ok;
+    });
+  }
   std::vector<Measure> counts;
   for (const Repetition* repetition : repetitions) {
     if (repetition->status > result.status) {

@@ -34,6 +34,7 @@ struct CaseSummary : CaseInfo {
   Status status = Status::ok;
   std::string reason;
   std::vector<MetricSummary> metrics;
+  bool only_in_heats = false;  // it has not reached a final, and its figures are the heats'
 
   // Null if the case has no such figure.
   const MetricSummary* find(const MetricName& metric) const;

@@ -26,6 +26,12 @@ bool any_cache_resident(const Cases& cases) {
   return std::ranges::any_of(cases, [](const CaseSummary* rival) { return rival->cache_resident; });
 }
 
+// Version 0.1.0 stored only the command.
+Recipe recipe_of(const CaseSummary& rival) {
+  if (!rival.facts.recipe.shell.empty()) return rival.facts.recipe;
+  return {.shell = rival.facts.command};
+}
+
 // Writes the verdict of one contest, sentence by sentence.
 class Judge {
  public:
@@ -51,6 +57,10 @@ class Judge {
       ask_for_repetitions();
     } else {
       recommend();
+    }
+    if (!all_.dropped().empty()) {
+      say(fmt::format("The heats dropped {} of the {} rivals.", all_.dropped().size(),
+                      all_.dropped().size() + all_.measured().size()));
     }
     for (const std::string& exclusion : exclusions_) say(exclusion);
     for (const CaseSummary* rival : all_.cases()) {
@@ -155,11 +165,33 @@ class Judge {
   }
 
   void ask_for_repetitions() {
-    say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.",
-                    repetitions_needed(field_.comparisons())));
-    const std::string& command = field_.measured().front()->facts.command;
-    if (!command.empty())
-      verdict_.how = {"The command that came first, perhaps by chance: " + command, true};
+    const int needed = repetitions_needed(field_.comparisons());
+    const CaseSummary& first = *field_.measured().front();
+    const bool ended_early = !first.facts.recipe.shell.empty() &&
+                             (first.only_in_heats || context_.repetitions >= needed);
+    if (ended_early) {
+      say("Too few runs to decide; go on with --resume.");
+    } else {
+      say(fmt::format("Too few repetitions to decide; use --repetitions {} or more.", needed));
+    }
+    if (first.facts.command.empty()) return;
+    verdict_.how = {"The command that came first, perhaps by chance: " + first.facts.command, true};
+    verdict_.recipe = recipe_of(first);
+  }
+
+  void give_recipes(const CaseSummary& choice) {
+    if (choice.facts.command.empty()) return;
+    verdict_.recipe = recipe_of(choice);
+    if (!choice.facts.recipe.needs_numagauge) return;
+    Cases portable = field_.measured();
+    std::erase_if(portable,
+                  [](const CaseSummary* rival) { return rival->facts.recipe.needs_numagauge; });
+    if (portable.empty()) return;
+    const CaseSummary& best = *field_.among(portable).tied_for_best().front();
+    verdict_.portable_rival = all_.name(best);
+    verdict_.portable_recipe = best.facts.recipe;
+    say(fmt::format("Without numagauge, use {}, which reaches {:.0f}% of that.", label(best),
+                    100 * field_.gain(best, choice).ratio.median));
   }
 
   void recommend() {
@@ -167,9 +199,19 @@ class Judge {
     const CaseSummary& choice = *tied.front();
     verdict_.recommended = all_.name(choice);
     verdict_.how = how_to_get(choice);
+    argue_for(choice, tied);
+    give_recipes(choice);
+  }
+
+  std::string_view word_for_rival() const {
+    if (!all_.dropped().empty()) return "finalist";
+    return by_schedule() ? "schedule" : "placement";
+  }
+
+  void argue_for(const CaseSummary& choice, const Cases& tied) {
     if (tied.size() == field_.measured().size()) {
       say(fmt::format("No {} is measurably faster than another; use the simplest, {}.",
-                      by_schedule() ? "schedule" : "placement", short_label(choice)));
+                      word_for_rival(), short_label(choice)));
       return;
     }
     const CaseSummary* loser = loser_to(choice);
@@ -294,6 +336,22 @@ bool has_one_node(const MappingRecord& mapping) {
   return std::ranges::all_of(mapping.banks, [&](const BankRecord& bank) {
     return bank.node == mapping.banks.front().node;
   });
+}
+
+std::vector<HowTo> closing_advice(const Verdict& verdict) {
+  if (verdict.how.text.empty()) return {};
+  if (!verdict.recipe || verdict.recipe->slurm.empty()) return {verdict.how};
+  std::vector<HowTo> advice;
+  const auto add = [&](const std::string& heading, const Recipe& recipe) {
+    advice.push_back({.text = heading, .script = recipe.shell});
+    if (recipe.slurm != recipe.shell)
+      advice.push_back({.text = "The same through srun, not timed:", .script = recipe.slurm});
+  };
+  add(verdict.recommended.empty() ? "The recipe that came first, perhaps by chance:"
+                                  : "The recipe, as it was timed:",
+      *verdict.recipe);
+  if (verdict.portable_recipe) add("The recipe without numagauge:", *verdict.portable_recipe);
+  return advice;
 }
 
 Verdict judge(const Contest& contest, const Context& context) {

@@ -1,6 +1,7 @@
 // The decision in words: which placement, by how much, why, and how to get it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace numagauge {
 struct HowTo {
   std::string text;
   bool ends_in_command = false;  // it must stay on one line, for copying
+  std::string script = {};       // lines to paste, which follow the text
 
   bool operator==(const HowTo&) const = default;
 };
@@ -23,7 +25,15 @@ struct Verdict {
   std::string text;
   HowTo how;          // for the recommended placement
   Warnings warnings;  // of all measured rivals; the text says whose they are
+  // For a user's program: the launch of the recommended rival, or without one, of the first.
+  std::optional<Recipe> recipe;
+  // Where that needs numagauge, the best rival that does not.
+  std::string portable_rival;
+  std::optional<Recipe> portable_recipe;
 };
+
+// What a verdict ends with: its recipes, or else its `how`.
+std::vector<HowTo> closing_advice(const Verdict& verdict);
 
 Verdict judge(const Contest& contest, const Context& context);
 

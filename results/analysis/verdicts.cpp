@@ -79,8 +79,9 @@ Verdicts judge(const Summary& summary) {
       if (!contest.is_judged()) continue;
       const Verdict verdict = judge(contest, summary.context);
       verdicts.each.push_back(verdict);
-      if (!verdict.how.text.empty() && !is_among(verdict.how, verdicts.how))
-        verdicts.how.push_back(verdict.how);
+      for (const HowTo& how : closing_advice(verdict)) {
+        if (!is_among(how, verdicts.how)) verdicts.how.push_back(how);
+      }
       const Cases& measured = contest.ranking.measured();
       judged.insert(judged.end(), measured.begin(), measured.end());
     }

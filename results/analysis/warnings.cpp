@@ -77,6 +77,9 @@ std::string_view explain_warning(Warning warning) {
     case Warning::cannot_steal:
       return "the queues were too short for stealing to even out the work; use more items, or a "
              "smaller --protected-length";
+    case Warning::files_not_placed:
+      return "a file or shared memory that the program maps stayed where it was; end other "
+             "processes that map it, and for first-touch keep it on a disk, not on tmpfs";
   }
   throw Error("warning {} has no explanation", static_cast<int>(warning));
 }

@@ -24,6 +24,15 @@ struct Distance {
   bool operator==(const Distance&) const = default;
 };
 
+// How to launch a user's program, as lines to paste into a job script.
+struct Recipe {
+  std::string shell;  // what `advise` timed
+  std::string slurm;  // the same launch through srun
+  bool needs_numagauge = false;
+
+  bool operator==(const Recipe&) const = default;
+};
+
 struct CaseFacts {
   // A placement is a page policy and a schedule.
   std::string pages;
@@ -43,6 +52,7 @@ struct CaseFacts {
   std::optional<Distance> distance;
   std::string fits_cache;  // the smallest cache that holds the working set: "L2"
   std::string command;     // what `advise` timed
+  Recipe recipe;           // that command, with whatever must come before it
   std::string note;
   std::string part_of_machine;  // "8 of 64 clusters", where the run kept to some
   bool judged = true;           // false on the way up a scaling curve

@@ -55,13 +55,21 @@ struct MetricLegend {
   }
 };
 
-// Under a name of their own, counted repetitions stay out of other tools' comparisons of times.
-std::string entry_name(const Repetition& repetition, bool counted) {
-  return fmt::format("{}/{}{}", repetition.benchmark, repetition.name, counted ? "/counted" : "");
+// Under names of their own, heats and counted repetitions stay out of other tools' comparisons.
+constexpr std::string_view kCountedEnding = "/counted";
+constexpr std::string_view kHeatEnding = "/heat";
+
+std::string entry_name(const Repetition& repetition, std::string_view ending) {
+  return fmt::format("{}/{}{}", repetition.benchmark, repetition.name, ending);
+}
+
+std::string_view ending_of(const Repetition& repetition) {
+  if (repetition.counted) return kCountedEnding;
+  return repetition.heat ? kHeatEnding : "";
 }
 
 Json results_entry(const Repetition& repetition, int repetitions) {
-  const std::string name = entry_name(repetition, repetition.counted);
+  const std::string name = entry_name(repetition, ending_of(repetition));
   Json entry{{"name", name},
              {"run_name", name},
              {"run_type", "iteration"},
@@ -88,7 +96,8 @@ Json results_entry(const Repetition& repetition, int repetitions) {
 
 Repetition read_results_entry(const Json& entry, const MetricLegend& legend) {
   Repetition repetition{entry.at("benchmark"), entry.at("case"), entry.at("repetition_index")};
-  repetition.counted = entry.at("name") == entry_name(repetition, true);
+  repetition.counted = entry.at("name") == entry_name(repetition, kCountedEnding);
+  repetition.heat = entry.at("name") == entry_name(repetition, kHeatEnding);
   repetition.status = kStatusNames.parse(entry.at("status").get<std::string>());
   repetition.reason = entry.value("error_message", "");
   repetition.real_seconds = entry.value("real_time", 0.0) / kNanosecondsPerSecond;

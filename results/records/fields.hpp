@@ -20,6 +20,12 @@ void for_each_field(Is<Ratio> auto& record, const auto& visit) {
   visit("factor", record.factor);
 }
 
+void for_each_field(Is<Recipe> auto& record, const auto& visit) {
+  visit("shell", record.shell);
+  visit("slurm", record.slurm);
+  visit("needs_numagauge", record.needs_numagauge);
+}
+
 void for_each_field(Is<CaseFacts> auto& record, const auto& visit) {
   visit("pages", record.pages);
   visit("schedule", record.schedule);
@@ -34,6 +40,7 @@ void for_each_field(Is<CaseFacts> auto& record, const auto& visit) {
   visit("distance", record.distance);
   visit("fits_cache", record.fits_cache);
   visit("command", record.command);
+  visit("recipe", record.recipe);
   visit("note", record.note);
   visit("part_of_machine", record.part_of_machine);
   visit("judged", record.judged);
@@ -76,6 +83,7 @@ void for_each_field(Is<BenchmarkInfo> auto& record, const auto& visit) {
   visit("notes", record.notes);
   visit("cases", record.cases);
   visit("inputs", record.inputs);
+  visit("looks", record.looks);
 }
 
 void for_each_field(Is<Measure> auto& record, const auto& visit) {
@@ -98,6 +106,7 @@ void for_each_field(Is<Repetition> auto& record, const auto& visit) {
   visit("iterations", record.iterations);
   visit("warnings", record.warnings);
   visit("stint", record.stint);
+  visit("heat", record.heat);
 }
 
 void for_each_field(Is<BankRecord> auto& record, const auto& visit) {

@@ -150,6 +150,12 @@ RunWriter::RunWriter(const std::string& folder, bool resume) {
   open_journal(resume);
 }
 
+RunWriter::~RunWriter() {
+  const std::string journal = journal_path(run_.folder);
+  std::error_code ignored;
+  if (fs::file_size(journal, ignored) == 0) fs::remove(journal, ignored);
+}
+
 void RunWriter::open_journal(bool resume) {
   const std::string& folder = run_.folder;
   // O_EXCL decides between two runs that start in one folder at the same moment.

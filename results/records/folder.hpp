@@ -24,6 +24,10 @@ class RunWriter {
  public:
   // Creates the folder and locks it. Unless `resume` is set, it must not hold a run.
   RunWriter(const std::string& folder, bool resume);
+  RunWriter(const RunWriter&) = delete;
+  RunWriter& operator=(const RunWriter&) = delete;
+  // A run that never began leaves no journal, so the folder can be used again.
+  ~RunWriter();
   // A name under runs/ that no other run has, already created.
   static std::string fresh_folder(const std::string& host);
 

@@ -118,11 +118,11 @@ inline constexpr Metric kProgramScore{"metric", "score", Better::higher,
                                       "the program's own figure, of which more is better"};
 inline constexpr Metric kProgramCost{"metric", "cost", Better::lower,
                                      "the program's own figure, of which less is better"};
-inline constexpr MetricFamily kMemoryNode{"memory_node", "B", Better::neither,
-                                          "the program's memory on a node, when it had the most"};
-inline constexpr MetricFamily kThreadsNode{
-    "threads_node", "count", Better::neither,
-    "the program's running threads on a node at that moment"};
+inline constexpr MetricFamily kMemoryNode{
+    "memory_node", "B", Better::neither,
+    "the program's pages on a node, in the steady part of its run"};
+inline constexpr MetricFamily kThreadsNode{"threads_node", "count", Better::neither,
+                                           "the program's busy threads on a node in that part"};
 inline constexpr Metric kCpusUsed{"cpus_used", "count", Better::neither,
                                   "the CPUs on which its threads were seen"};
 inline constexpr Metric kArmed{"armed", "B", Better::neither,

@@ -108,6 +108,9 @@ struct BenchmarkInfo {
   Strings inputs;  // checksums of the files that it read
   // The same files' checksums as version 0.1.0 made them, for resuming its runs. Never stored.
   Strings former_inputs = {};
+  // How often the run may ask whether its rivals are decided. Each look is a chance of a false
+  // winner, so p-values are corrected for them.
+  int looks = 1;
 
   AxisRole role(std::string_view axis) const {
     for (const AxisInfo& known : axes) {
@@ -132,6 +135,9 @@ struct Repetition {
   // A run is split into stints, which lie apart in time and start on fresh pages. What differs
   // between them shows how far the machine drifts.
   int stint = 0;
+  // A heat only chooses the rivals for a final, and has rounds of its own. A finalist's figures
+  // come from the final alone, since the luck that took it there would bias them.
+  bool heat = false;
 };
 
 struct BankRecord {

@@ -16,12 +16,13 @@ enum class Warning {
   memory_side_cache,  // a cache in front of the memory may have served the loads
   mixed_cores,        // the threads ran on cores of different kinds
   cannot_steal,       // a stealing schedule had no means to even out the work
+  files_not_placed,   // a file that the program maps did not lie where the placement puts pages
 };
 
 inline const Names<Warning> kWarningNames{
     "warning",
     {"disturbed", "throttled", "noisy", "small-pages", "partly-cached", "memory-side-cache",
-     "mixed-cores", "cannot-steal"}};
+     "mixed-cores", "cannot-steal", "files-not-placed"}};
 
 using Warnings = std::set<Warning>;
 

@@ -38,7 +38,8 @@ void Blocks::verdict(const Verdicts& verdicts) {
   for (const Verdict& verdict : verdicts.each)
     each.push_back({{"subject", verdict.subject}, {"text", verdict.text}});
   Json how = Json::array();
-  for (const HowTo& advice : verdicts.how) how.push_back(advice.text);
+  for (const HowTo& advice : verdicts.how)
+    how.push_back({{"text", advice.text}, {"script", advice.script}});
   blocks_.push_back(
       {{"type", "verdict"}, {"preamble", verdicts.preamble}, {"each", each}, {"how", how}});
 }

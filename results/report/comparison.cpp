@@ -41,17 +41,25 @@ Json rival_json(const Ranking& ranking, const CaseSummary& rival) {
   json["case"] = rival.name;
   json["unit"] = ranking.figure(rival).unit;
   json["speedup"] = estimate_json(gain.ratio);
-  json["p"] = gain.p;
-  json["significant"] = gain.evidence == Evidence::real;
+  const bool is_dropped = is_among(&rival, ranking.dropped());
+  json["dropped"] = is_dropped;
+  json["p"] = is_dropped ? 1.0 : gain.p;
+  json["significant"] = !is_dropped && gain.evidence == Evidence::real;
   json["treated_alike"] = is_fair_pair(ranking, rival, *ranking.baseline());
   json["warnings"] = warnings_json(rival.warnings);
   return json;
+}
+
+Json recipe_json(const std::optional<Recipe>& recipe) {
+  if (!recipe) return {};
+  return {{"shell", recipe->shell}, {"slurm", text_or_null(recipe->slurm)}};
 }
 
 Json contest_json(const std::string& benchmark, const Contest& contest, const Context& context) {
   const Ranking& ranking = contest.ranking;
   Json rivals = Json::array();
   for (const CaseSummary* rival : ranking.measured()) rivals.push_back(rival_json(ranking, *rival));
+  for (const CaseSummary* rival : ranking.dropped()) rivals.push_back(rival_json(ranking, *rival));
   const CaseSummary* baseline = ranking.baseline();
   const Verdict verdict = judge(contest, context);
   return {{"benchmark", benchmark},
@@ -63,6 +71,9 @@ Json contest_json(const std::string& benchmark, const Contest& contest, const Co
           {"too_few_repetitions", ranking.too_few()},
           {"verdict", verdict.text},
           {"how", verdict.how.text},
+          {"recipe", recipe_json(verdict.recipe)},
+          {"portable_rival", text_or_null(verdict.portable_rival)},
+          {"portable_recipe", recipe_json(verdict.portable_recipe)},
           {"warnings", warnings_json(verdict.warnings)},
           {"ranking", rivals}};
 }

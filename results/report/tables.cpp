@@ -105,6 +105,7 @@ class CaseColumns {
 struct Gain {
   Difference difference;
   bool is_fair = true;
+  std::size_t heats = 0;  // the runs of a rival that was dropped before the final
 };
 
 std::string speed_up_text(const Gain& gain) {
@@ -112,15 +113,17 @@ std::string speed_up_text(const Gain& gain) {
 }
 
 std::string gain_interval_text(const Gain& gain) {
-  return format_ratio_interval(gain.difference.ratio);
+  return gain.heats > 0 ? "" : format_ratio_interval(gain.difference.ratio);
 }
 
 std::string p_text(const Gain& gain) {
+  if (gain.heats > 0) return "";
   const double p = gain.difference.p;
   return p < kLeastPShown ? fmt::format("<{}", kLeastPShown) : fmt::format("{:.3f}", p);
 }
 
 std::string difference_text(const Gain& gain) {
+  if (gain.heats > 0) return "dropped after " + count_of(gain.heats, "run");
   if (gain.difference.evidence == Evidence::too_few) return "too few repetitions";
   if (gain.difference.evidence == Evidence::none) return "none found";
   if (!gain.is_fair) return "treated differently";
@@ -131,8 +134,12 @@ std::string difference_text(const Gain& gain) {
 CaseColumns::CellText against_baseline(const Ranking& ranking, std::string (*text_of)(const Gain&),
                                        const char* for_baseline = "") {
   return [&ranking, text_of, for_baseline](const CaseSummary& rival) -> std::string {
-    if (ranking.measured().size() < 2 || !is_among(&rival, ranking.measured())) return "";
+    if (ranking.measured().size() < 2 || !rival.has_positive(ranking.metric())) return "";
     const CaseSummary& baseline = *ranking.baseline();
+    if (is_among(&rival, ranking.dropped())) {
+      return text_of({.difference = ranking.gain(rival, baseline),
+                      .heats = ranking.figure(rival).samples.size()});
+    }
     if (&rival == &baseline) return for_baseline;
     return text_of({ranking.gain(rival, baseline), is_fair_pair(ranking, rival, baseline)});
   };
@@ -141,6 +148,7 @@ CaseColumns::CellText against_baseline(const Ranking& ranking, std::string (*tex
 Cases in_order(const Ranking& ranking, RivalOrder order) {
   if (order == RivalOrder::as_listed) return ranking.cases();
   Cases cases = ranking.measured();
+  cases.insert(cases.end(), ranking.dropped().begin(), ranking.dropped().end());
   for (const CaseSummary* rival : ranking.cases()) {
     if (!is_among(rival, cases)) cases.push_back(rival);
   }

@@ -174,8 +174,11 @@ std::string verdict_text(const Verdicts& verdicts) {
   std::string text = wrap(join_present({"Verdict:", verdicts.preamble}, " "), "  ") + '\n';
   for (const Verdict& verdict : verdicts.each)
     text += remark_text(verdict.subject + ": " + verdict.text);
-  for (const HowTo& how : verdicts.how)
+  for (const HowTo& how : verdicts.how) {
     text += how.ends_in_command ? fmt::format("  {}\n", how.text) : remark_text(how.text);
+    // A line break may lie within a quoted argument, so an indent would change the command.
+    if (!how.script.empty()) text += fmt::format("\n{}\n\n", how.script);
+  }
   return text;
 }
 
