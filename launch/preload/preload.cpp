@@ -126,6 +126,7 @@ int create_thread(pthread_t* thread, const pthread_attr_t* attributes, Routine r
   }
   const KeepErrno keep_errno;
   handover.tenant = pin_new_thread(*thread, attributes, reinterpret_cast<const void*>(routine));
+  note_new_thread(*thread, attributes);
   handover.is_pinned = 1;
   call(SYS_futex, &handover.is_pinned, FUTEX_WAKE_PRIVATE, 1);
   return 0;

@@ -9,6 +9,7 @@ void before_thread_creation() {}
 void after_thread_creation() {}
 void adopt_thread() {}
 void release_thread() {}
+void note_new_thread(pthread_t /*handle*/, const pthread_attr_t* /*attributes*/) {}
 void watch_callers_signals() {}
 void before_numbered_call(long /*number*/, long /*argument*/) {}
 

@@ -18,10 +18,12 @@ constexpr std::size_t kSampleSize = 128;
 // A sample of single pages breaks up at most this many huge pages.
 constexpr std::size_t kMostSplitPages = 32;
 
-enum class ChunkState : char { open, closed, opening };
+enum class ChunkState : char { open, closed, changing };
 
 struct Region {
   Span span;
+  int protection = 0;
+  Bytes own_chunk_size = 0;
   Bytes chunk_size = 0;  // chunks start at multiples of it, as huge pages do
   std::size_t first_state = 0;
 
@@ -78,6 +80,7 @@ bool is_in_use(Span chunk) {
 }
 
 Bytes chunk_size_for(const Region& region, const ChunkPlan& plan) {
+  if (region.own_chunk_size != 0) return region.own_chunk_size;
   Bytes size = plan.chunk_size;
   if (region.span.size() >= plan.huge_pages_from) size = std::max(size, kHugePage);
   while (region.span.size() / size > kMostChunksInRegion) size *= 2;
@@ -99,7 +102,8 @@ std::size_t mark_chunks(const ChunkPlan& plan) {
       break;
     }
     for (std::size_t index = 0; index < region.chunk_count(); ++index) {
-      const bool closes = marked < plan.most_chunks && is_in_use(region.extent(index, index + 1));
+      const bool closes = marked < plan.most_chunks && (region.own_chunk_size != 0 ||
+                                                        is_in_use(region.extent(index, index + 1)));
       region.state(index) = closes ? ChunkState::closed : ChunkState::open;
       if (closes) ++marked;
     }
@@ -124,22 +128,24 @@ Bytes protect_marked_chunks(const Region& region) {
   return size;
 }
 
+// False if the chunk is open. Chunks are claimed in rising order, so waiting cannot deadlock.
 bool claim(const Region& region, std::size_t index) {
-  ChunkState expected = ChunkState::closed;
-  return region.state(index).compare_exchange_strong(expected, ChunkState::opening);
+  ChunkState found = ChunkState::closed;
+  wait_until([&] {
+    found = ChunkState::closed;
+    region.state(index).compare_exchange_strong(found, ChunkState::changing);
+    return found != ChunkState::changing;
+  });
+  return found == ChunkState::closed;
 }
 
 // Only a closed chunk is ever made accessible, so whatever the program has since done to the others
 // stays as it is.
 void open_claimed(const Region& region, std::size_t first, std::size_t end) {
   const Span run = region.extent(first, end);
-  call(SYS_mprotect, run.begin, run.size(), PROT_READ | PROT_WRITE);
+  call(SYS_mprotect, run.begin, run.size(), region.protection);
   for (std::size_t index = first; index < end; ++index) region.state(index) = ChunkState::open;
   closed_size -= run.size();
-}
-
-void wait_until_open(const Region& region, std::size_t index) {
-  wait_until([&] { return region.state(index) == ChunkState::open; });
 }
 
 void open_chunks(const Region& region, std::size_t first, std::size_t end) {
@@ -147,7 +153,6 @@ void open_chunks(const Region& region, std::size_t first, std::size_t end) {
     std::size_t run_end = first;
     while (run_end < end && claim(region, run_end)) ++run_end;
     if (run_end > first) open_claimed(region, first, run_end);
-    if (run_end < end) wait_until_open(region, run_end);
     first = run_end + 1;
   }
 }
@@ -190,8 +195,9 @@ class Sample {
 
 void forget_regions() { region_count = 0; }
 
-void add_region(Span span) {
-  if (!span.is_empty() && region_count < region_table.size()) region_table[region_count++] = {span};
+void add_region(Span span, int protection, Bytes own_chunk_size) {
+  if (span.is_empty() || region_count == region_table.size()) return;
+  region_table[region_count++] = {span, protection, own_chunk_size};
 }
 
 void spare(Span span) {
@@ -200,7 +206,7 @@ void spare(Span span) {
   span.end = (std::min(span.end, UINTPTR_MAX - kPage) + kPage - 1) / kPage * kPage;
   for (Region& region : regions()) {
     if (!region.span.overlaps(span)) continue;
-    add_region({span.end, region.span.end});
+    add_region({span.end, region.span.end}, region.protection, region.own_chunk_size);
     region.span.end = std::max(region.span.begin, span.begin);
   }
 }
@@ -255,7 +261,6 @@ std::optional<Span> open_chunk_at(Address address) {
       open_claimed(region, index, index + 1);
       return region.extent(index, index + 1);
     }
-    wait_until_open(region, index);
   }
   return std::nullopt;
 }
@@ -279,5 +284,18 @@ std::optional<Address> first_closed_in(Span span) {
 }
 
 Bytes closed_bytes() { return closed_size; }
+
+std::optional<AjarChunk> set_ajar(Address address, int protection) {
+  for (const Region& region : regions_in(Span::at(address, 1))) {
+    const std::size_t index = region.index_of(address);
+    const bool is_ours = claim(region, index);
+    if (!is_ours) break;
+    const AjarChunk chunk{region.extent(index, index + 1), protection & region.protection};
+    call(SYS_mprotect, chunk.span.begin, chunk.span.size(), chunk.protection);
+    region.state(index) = ChunkState::closed;
+    return chunk;
+  }
+  return std::nullopt;
+}
 
 }  // namespace numagauge::preload

@@ -2,6 +2,8 @@
 // Safe in a signal handler.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <optional>
 
 #include "launch/preload/support/kernel.hpp"
@@ -10,7 +12,9 @@ namespace numagauge::preload {
 
 // These build a round, in this order. They need the exclusive lock, and all chunks open.
 void forget_regions();
-void add_region(Span span);
+// `protection` is what the program has set. A region with a chunk size of its own is closed as a
+// whole, be it in use or not.
+void add_region(Span span, int protection = PROT_READ | PROT_WRITE, Bytes own_chunk_size = 0);
 // Takes the pages of `span` out of the regions.
 void spare(Span span);
 // The same for all from the start of its region up to `top`.
@@ -37,5 +41,14 @@ void open_span(Span span);
 // The start of the first closed chunk in `span`, or of `span` if that is later.
 std::optional<Address> first_closed_in(Span span);
 Bytes closed_bytes();
+
+// Gives the chunk at `address` as much of `protection` as the program allows, which may be none,
+// but goes on counting it as closed: whatever opens a closed chunk for good does so with this one
+// too. Gives nothing if that has already happened. It needs the shared lock.
+struct AjarChunk {
+  Span span;
+  int protection = 0;
+};
+std::optional<AjarChunk> set_ajar(Address address, int protection);
 
 }  // namespace numagauge::preload

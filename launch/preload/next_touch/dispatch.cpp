@@ -12,6 +12,7 @@
 
 namespace numagauge::preload {
 
+constinit thread_local const ucontext_t* interrupted_context = nullptr;
 constinit thread_local bool is_creating_thread = false;
 
 namespace {
@@ -149,6 +150,7 @@ void on_programs_signal(int signal, siginfo_t* info, ucontext_t& context) {
 void on_fault(int signal, siginfo_t* info, void* pointer) {
   auto& context = *static_cast<ucontext_t*>(pointer);
   note_signal_stack(context);
+  interrupted_context = &context;
   const bool is_served = info->si_code == SEGV_ACCERR && serve_fault(address_of(info->si_addr));
   if (!is_served) on_programs_signal(signal, info, context);
 }
@@ -156,6 +158,7 @@ void on_fault(int signal, siginfo_t* info, void* pointer) {
 void on_system_call(int signal, siginfo_t* info, void* pointer) {
   auto& context = *static_cast<ucontext_t*>(pointer);
   note_signal_stack(context);
+  interrupted_context = &context;
   if (is_tick(*info)) {
     on_tick(context);
   } else if (info->si_code == kDispatchedCall && this_thread != nullptr) {

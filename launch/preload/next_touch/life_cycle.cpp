@@ -63,6 +63,7 @@ bool has_seeming_mask() {
 }
 
 void start_next_touch() {
+  if (has_started()) return;
   if (!start_obstacle) start_obstacle = check_machine();
   if (start_obstacle) return;
   own_process = call(SYS_getpid);

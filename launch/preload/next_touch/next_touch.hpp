@@ -2,6 +2,8 @@
 // Other processors than x86-64 get absent.cpp in place of this folder's other files.
 #pragma once
 
+#include <pthread.h>
+
 namespace numagauge::preload {
 
 // Before the first thread is created.
@@ -13,6 +15,9 @@ void before_thread_creation();
 void after_thread_creation();
 void adopt_thread();
 void release_thread();
+
+// The creator calls this too, before the thread may run. Only the profiler has a use for it.
+void note_new_thread(pthread_t handle, const pthread_attr_t* attributes);
 
 // Before and after the caller starts another program, which must inherit its signal mask.
 void watch_callers_signals();

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "launch/preload/next_touch/mover.hpp"
+#include "launch/preload/next_touch/next_touch.hpp"
 #include "launch/preload/next_touch/rounds.hpp"
 #include "launch/preload/next_touch/threads.hpp"
 #include "launch/preload/support/proc.hpp"
@@ -349,6 +350,8 @@ void follow_program(Occasion occasion) {
   decide(occasion);
   is_deciding = false;
 }
+
+void note_new_thread(pthread_t /*handle*/, const pthread_attr_t* /*attributes*/) {}
 
 bool wants_all_threads() { return waiting_until.load() != Time{}; }
 

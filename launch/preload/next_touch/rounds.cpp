@@ -129,7 +129,11 @@ void touch_buffer(Span buffer) {
   if (!buffer.is_empty() && buffer.size() >= kLeastDataBuffer) {
     Span rest = buffer;
     while (const std::optional<Address> closed = first_closed_in(rest)) {
-      touch(*closed);
+      if (round.plan.observer != nullptr) {
+        round.plan.observer->serve_call(*closed);
+      } else {
+        touch(*closed);
+      }
       rest.begin = *closed;
     }
   }
@@ -166,7 +170,7 @@ Obstacle begin_round(const RoundPlan& plan) {
   const Time start = now();
   close_round({});
   this_thread->call = {};
-  const Survey survey = survey_process();
+  const Survey survey = survey_process(plan.observer);
   if (survey.obstacle) return survey.obstacle;
 
   reset_round(plan);
@@ -213,12 +217,17 @@ bool serve_fault(Address address) {
   };
   static constinit thread_local Fault last_fault;
   const SharedLock lock;
+  const Observer* observer = round.is_open ? round.plan.observer : nullptr;
+  if (observer != nullptr && observer->serve_fault(address)) {
+    idle_calls = 0;
+    return true;
+  }
   if (last_fault.address == address && last_fault.round_number == round_number) {
     last_fault = {};
     return false;
   }
   last_fault = {address, round_number};
-  touch(address);
+  if (observer == nullptr) touch(address);
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "launch/preload/next_touch/chunks.hpp"
+#include "launch/preload/next_touch/observer.hpp"
 #include "launch/preload/next_touch/obstacle.hpp"
 
 namespace numagauge::preload {
@@ -20,6 +21,7 @@ struct RoundPlan {
   Bytes chunk_size = 0;  // it is raised if the process could not have so many chunks
   Bytes huge_pages_from = 0;
   bool moves_serial_touches = false;
+  const Observer* observer = nullptr;  // with one, nothing is moved
 };
 
 // The present round, or else the last.

@@ -68,7 +68,7 @@ std::size_t mapping_limit() {
   return LineReader("/proc/sys/vm/max_map_count").value_of("").value_or(kKernelsDefault);
 }
 
-Survey list_regions() {
+Survey list_regions(const Observer* observer) {
   const std::size_t limit = mapping_limit();
   forget_regions();
   std::size_t mappings = 0;
@@ -78,7 +78,11 @@ Survey list_regions() {
     ++mappings;
     if (has_outside_user(mapping))
       return {{"a device or asynchronous I/O uses its memory, and would fail on armed pages"}};
-    if (mapping.is_large_data() && !has_own_policy(mapping.span)) add_region(mapping.span);
+    if (observer != nullptr) {
+      observer->choose_regions(mapping);
+    } else if (mapping.is_large_data() && !has_own_policy(mapping.span)) {
+      add_region(mapping.span);
+    }
   }
   if (mappings + kLeastSpareMappings > limit)
     return {{"it has nearly as many mappings as vm.max_map_count allows; raise that limit"}};
@@ -115,12 +119,12 @@ void measure_thread_storage() {
   storage_below_control_block = below + kPage;
 }
 
-Survey survey_process() {
+Survey survey_process(const Observer* observer) {
   if (const Obstacle obstacle = enlist_all_threads()) return {obstacle};
   const bool has_our_handlers = renew_relays();
   if (!has_our_handlers)
     return {{"it has replaced the handler of SIGSEGV or SIGSYS behind libc's back"}};
-  const Survey survey = list_regions();
+  const Survey survey = list_regions(observer);
   if (survey.obstacle) return survey;
   spare({address_of(__ehdr_start), address_of(_end)});
   const long main_thread = call(SYS_getpid);

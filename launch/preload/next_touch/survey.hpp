@@ -1,6 +1,7 @@
 // Establishes that memory can be armed safely now, and which memory that is.
 #pragma once
 
+#include "launch/preload/next_touch/observer.hpp"
 #include "launch/preload/next_touch/obstacle.hpp"
 
 namespace numagauge::preload {
@@ -14,6 +15,6 @@ struct Survey {
 void measure_thread_storage();
 // Enlists every thread, and lists the regions for chunks.hpp. The caller is in one of our handlers,
 // and holds the exclusive lock.
-Survey survey_process();
+Survey survey_process(const Observer* observer);
 
 }  // namespace numagauge::preload
