@@ -32,7 +32,7 @@ constexpr int kMostCoresWithoutSharedCache = 4;
 
 // The kind of memory by the firmware's or a driver's label, or "" for a node without one.
 std::string labelled_kind(hwloc_obj_t node) {
-  const std::string subtype = node->subtype == nullptr ? "" : node->subtype;
+  std::string subtype = node->subtype == nullptr ? "" : node->subtype;
   const bool on_cxl_device = hwloc_obj_get_info_by_name(node, "CXLDevice") != nullptr;
   if (subtype == "MCDRAM" || subtype == "HBM") return "HBM";
   if (subtype.starts_with("CXL") || on_cxl_device) return "CXL";
