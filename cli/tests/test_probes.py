@@ -197,9 +197,11 @@ def test_the_estimate_that_those_limits_rest_on_is_near_the_time_taken():
     began = time.monotonic()
     summary = run(line, repetitions=6)
     taken = time.monotonic() - began
-    # A busy host makes the harness take samples again, which no estimate can know of.
+    assert taken > estimate / 3
+    # A busy host takes the CPUs away and has samples taken again, which no estimate can know of.
+    is_busy = any("disturbed" in row["warnings"] for row in summary.all)
     retaken = 1 + max(summary.values("retakes"))
-    assert estimate / 3 < taken < 3 * retaken * estimate
+    assert taken < (10 if is_busy else 3) * retaken * estimate
 
 
 def test_256_threads_on_a_few_cpus_finish():

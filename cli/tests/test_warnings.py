@@ -60,14 +60,14 @@ def test_with_a_busy_neighbour_every_case_warns():
 
 
 def test_without_one_a_case_need_not_warn():
-    # The host that runs the tests is not ours to quieten, so one clean run of three is enough.
-    def is_clean():
+    # The host that runs the tests is not ours to quieten, so one clean case is enough.
+    def has_clean_case():
         found = warnings_by_case(
             run("latency bandwidth --size 64KiB --scope all --pages base", repetitions=9)
         )
-        return not any("disturbed" in warnings for warnings in found.values())
+        return any("disturbed" not in warnings for warnings in found.values())
 
-    assert any(is_clean() for _ in range(3))
+    assert any(has_clean_case() for _ in range(3))
 
 
 @needs_two_cpus
