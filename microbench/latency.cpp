@@ -73,7 +73,7 @@ std::optional<Point> way_back(const Point& point, const Mapping& mapping, const 
     return mapping.bank_of(seat.cluster) == point[kBank];
   });
   if (there == cores.end() || point[kBank] == own_bank) return std::nullopt;
-  const Point back = point.with(kCluster, there->cluster).with(kBank, own_bank);
+  Point back = point.with(kCluster, there->cluster).with(kBank, own_bank);
   if (!point.has(kCore)) return back;
   const int place_in_cluster = point[kCore] - first_core_of(point[kCluster], cores);
   return back.with(kCore, first_core_of(there->cluster, cores) + place_in_cluster);

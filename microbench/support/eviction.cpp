@@ -26,6 +26,7 @@ void evict(std::span<const std::byte> range) {
     return (ebx & bit_CLFLUSHOPT) != 0;
   }();
   for (std::size_t offset = 0; offset < range.size(); offset += kShortestLine) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read assembler text.
     if (can_overlap) {
       asm volatile("clflushopt %0" : : "m"(range[offset]) : "memory");
     } else {

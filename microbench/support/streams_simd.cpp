@@ -63,8 +63,8 @@ std::uint64_t stream(Operation operation, const Run& run, bool bypass_caches, st
   using enum Operation;
   switch (operation) {
     case read:
-      return bypass_caches ? stream_as<read, false, kMemoryStreams>(run, stamp)
-                           : stream_as<read, false, 2>(run, stamp);
+      if (bypass_caches) return stream_as<read, false, kMemoryStreams>(run, stamp);
+      return stream_as<read, false, 2>(run, stamp);
     case write:
       return bypass_caches ? stream_as<write, true, 1>(run, stamp)
                            : stream_as<write, false, 2>(run, stamp);
