@@ -138,7 +138,7 @@ OWN_FLAGS = {
 
 def run_in_guest(script: str, folder: Path, shape: str, delay: int, program: Path) -> None:
     """QEMU has been seen to hang while it boots the model, so a time-out gets a second try."""
-    limit = str(25 * delay)
+    limit = str(max(300, 10 * delay * script.count("\n")))
     options = ["-s", shape, "-d", str(delay), "-t", limit, "-p", str(program.parent)]
     for _ in range(2):
         command = [str(GUEST), *options, "bash", "-ec", f"rm -rf ./*\n{script}"]
