@@ -24,8 +24,10 @@
 // constructor has run, so all of its globals are constinit.
 //
 // This file follows the life of a thread.
+#include "launch/preload/preload.hpp"
+
 #include <linux/futex.h>
-#include <pthread.h>
+#include <threads.h>
 
 #include <atomic>
 
@@ -38,14 +40,28 @@
 namespace numagauge::preload {
 namespace {
 
-using Routine = void* (*)(void*);
+// What a new thread is to run: either POSIX's kind of routine or C11's.
+struct Task {
+  void* (*posix_routine)(void*) = nullptr;
+  thrd_start_t c11_routine = nullptr;
+  void* argument = nullptr;
+
+  const void* routine() const {
+    if (c11_routine != nullptr) return reinterpret_cast<const void*>(c11_routine);
+    return reinterpret_cast<const void*>(posix_routine);
+  }
+  // thrd_join turns the pointer back into the int.
+  void* run() const {
+    if (c11_routine != nullptr) return reinterpret_cast<void*>(long{c11_routine(argument)});
+    return posix_routine(argument);
+  }
+};
 
 // What a creator hands to its new thread. It lies in our own memory, which is never armed.
 struct Handover {
   std::atomic<bool> is_used{false};
   std::atomic<int> is_pinned{0};  // a futex
-  Routine routine = nullptr;
-  void* argument = nullptr;
+  Task task;
   Tenant* tenant = nullptr;
 };
 
@@ -64,15 +80,14 @@ Handover* take_free_handover() {
   return nullptr;
 }
 
-Handover& prepare_handover(Routine routine, void* argument) {
+Handover& prepare_handover(const Task& task) {
   Handover* handover = take_free_handover();
   while (handover == nullptr) {
     pause_for(100us);
     handover = take_free_handover();
   }
   handover->is_pinned = 0;
-  handover->routine = routine;
-  handover->argument = argument;
+  handover->task = task;
   return *handover;
 }
 
@@ -91,12 +106,11 @@ void* start_thread(void* pointer) {
   Handover& handover = *static_cast<Handover*>(pointer);
   adopt_thread();
   while (handover.is_pinned == 0) call(SYS_futex, &handover.is_pinned, FUTEX_WAIT_PRIVATE, 0);
-  const Routine routine = handover.routine;
-  void* const argument = handover.argument;
+  const Task task = handover.task;
   enter_thread(handover.tenant);
   handover.is_used = false;
   watch_for_callers_end();
-  return routine(argument);
+  return task.run();
 }
 
 void prepare_for_threads() {
@@ -113,10 +127,9 @@ void prepare_for_threads() {
   start_next_touch();
 }
 
-int create_thread(pthread_t* thread, const pthread_attr_t* attributes, Routine routine,
-                  void* argument) {
+int create_thread(pthread_t* thread, const pthread_attr_t* attributes, const Task& task) {
   prepare_for_threads();
-  Handover& handover = prepare_handover(routine, argument);
+  Handover& handover = prepare_handover(task);
   before_thread_creation();
   const int error = NUMAGAUGE_NEXT(pthread_create)(thread, attributes, start_thread, &handover);
   after_thread_creation();
@@ -125,7 +138,7 @@ int create_thread(pthread_t* thread, const pthread_attr_t* attributes, Routine r
     return error;
   }
   const KeepErrno keep_errno;
-  handover.tenant = pin_new_thread(*thread, attributes, reinterpret_cast<const void*>(routine));
+  handover.tenant = pin_new_thread(*thread, attributes, task.routine());
   note_new_thread(*thread, attributes);
   handover.is_pinned = 1;
   call(SYS_futex, &handover.is_pinned, FUTEX_WAKE_PRIVATE, 1);
@@ -140,10 +153,26 @@ int create_thread(pthread_t* thread, const pthread_attr_t* attributes, Routine r
 }
 
 }  // namespace
+
+int create_posix_thread(pthread_t* thread, const pthread_attr_t* attributes,
+                        void* (*routine)(void*), void* argument) {
+  return create_thread(thread, attributes, {.posix_routine = routine, .argument = argument});
+}
+
 }  // namespace numagauge::preload
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+using namespace numagauge::preload;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 NUMAGAUGE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                     void* (*routine)(void*), void* argument) noexcept {
-  return numagauge::preload::create_thread(thread, attributes, routine, argument);
+  return create_posix_thread(thread, attributes, routine, argument);
 }
+
+// libc's own does not go through pthread_create, so its threads would share their creator's CPU.
+NUMAGAUGE_EXPORT int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
+  const int error = create_thread(thread, nullptr, {.c11_routine = routine, .argument = argument});
+  if (error == 0) return thrd_success;
+  return error == ENOMEM ? thrd_nomem : thrd_error;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
