@@ -6,6 +6,7 @@
 #include "launch/preload/next_touch/lock.hpp"
 #include "launch/preload/next_touch/phases.hpp"
 #include "launch/preload/next_touch/rounds.hpp"
+#include "launch/preload/next_touch/signal_stacks.hpp"
 #include "launch/preload/next_touch/signals.hpp"
 #include "launch/preload/next_touch/threads.hpp"
 #include "launch/preload/support/gate.hpp"

@@ -12,6 +12,7 @@
 #include "launch/preload/next_touch/phases.hpp"
 #include "launch/preload/next_touch/program_memory.hpp"
 #include "launch/preload/next_touch/rounds.hpp"
+#include "launch/preload/next_touch/signal_stacks.hpp"
 #include "launch/preload/next_touch/signals.hpp"
 #include "launch/preload/next_touch/survey.hpp"
 #include "launch/preload/next_touch/threads.hpp"
@@ -26,6 +27,7 @@ constinit Obstacle start_obstacle;
 void stop_in_child() {
   give_signals_back();
   really_block();
+  give_signal_stack_back();
   seemingly_blocked = 0;
   this_thread = nullptr;
 }

@@ -153,6 +153,13 @@ void count_call(const Call& made, CallKind kind) {
   if (kind == CallKind::remaps) --remaps_left;
 }
 
+// The call's argument may be long gone by the time that a round begins.
+void note_requested_stack(const Call& made) {
+  const std::optional<stack_t> stack = peek<stack_t>(made.arguments[0]);
+  if (!stack) return;
+  this_thread->requested_signal_stack = Span::at(address_of(stack->ss_sp), stack->ss_size);
+}
+
 void use_allowance(bool may_rest) {
   if (this_thread->calls_until_rest > 0) --this_thread->calls_until_rest;
   if (this_thread->calls_until_rest == 0 && may_rest) this_thread->is_enlisted = 0;
@@ -241,6 +248,7 @@ void admit_call(const Call& made, bool may_rest) {
   {
     const SharedLock lock;
     this_thread->call = made;
+    if (made.number == SYS_sigaltstack) note_requested_stack(made);
     if (!round.is_open) {
       use_allowance(may_rest);
       return;

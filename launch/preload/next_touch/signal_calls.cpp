@@ -128,9 +128,4 @@ NUMAGAUGE_EXPORT int sigprocmask(int how, const sigset_t* mask, sigset_t* old) n
 NUMAGAUGE_EXPORT int pthread_sigmask(int how, const sigset_t* mask, sigset_t* old) noexcept {
   return set_mask(NUMAGAUGE_NEXT(pthread_sigmask), how, mask, old);
 }
-
-NUMAGAUGE_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
-  if (stack != nullptr) watch_callers_signals();
-  return NUMAGAUGE_NEXT(sigaltstack)(stack, old);
-}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

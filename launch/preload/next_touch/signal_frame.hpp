@@ -8,9 +8,9 @@
 namespace numagauge::preload {
 
 // Our handlers all run on the alternate signal stack. This moves the signal's frame from there to
-// the stack that was interrupted, and goes on in `handler` as if the kernel had called it there; it
-// then does not return. If no stack was switched, it simply calls `handler`.
-void call_on_interrupted_stack(void (*handler)(int, siginfo_t*, void*), int signal, siginfo_t* info,
-                               ucontext_t& context);
+// where the kernel would have put it for an action with these flags, and goes on in `handler`; it
+// then does not return. If the frame is in its place already, it simply calls `handler`.
+void call_on_programs_stack(void (*handler)(int, siginfo_t*, void*), unsigned long flags,
+                            int signal, siginfo_t* info, ucontext_t& context);
 
 }  // namespace numagauge::preload

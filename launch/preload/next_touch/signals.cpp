@@ -49,12 +49,9 @@ void run_programs_handler(int signal, siginfo_t* info, void* context) {
 void relay(int signal, siginfo_t* info, void* pointer) {
   auto& context = *static_cast<ucontext_t*>(pointer);
   leave_stub(context);
-  if ((programs_actions[signal].flags & SA_ONSTACK) != 0) {
-    run_programs_handler(signal, info, pointer);
-    return;
-  }
   change_real_mask(SIG_UNBLOCK, kFaultSignal);
-  call_on_interrupted_stack(run_programs_handler, signal, info, context);
+  call_on_programs_stack(run_programs_handler, programs_actions[signal].flags, signal, info,
+                         context);
 }
 
 // The program's old handler is kept when it sets none, since a relay may be about to call it.
@@ -213,12 +210,8 @@ void pass_on(int signal, siginfo_t* info, ucontext_t& context) {
   if ((action.flags & SA_NODEFER) == 0) mask |= mask_of(signal);
   change_real_mask(SIG_SETMASK, mask);
   leave_stub(context);
-  const auto handler = reinterpret_cast<Handler>(action.handler);
-  if ((action.flags & SA_ONSTACK) != 0) {
-    handler(signal, info, &context);
-  } else {
-    call_on_interrupted_stack(handler, signal, info, context);
-  }
+  call_on_programs_stack(reinterpret_cast<Handler>(action.handler), action.flags, signal, info,
+                         context);
 }
 
 void keep_interruption(ucontext_t& context) {

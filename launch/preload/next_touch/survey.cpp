@@ -99,6 +99,7 @@ void spare_thread(const Thread& thread, long main_thread) {
   spare_stack_below(thread.childs_control_block);
   spare(Span::at(thread.childs_control_block, kControlBlockSize));
   spare(thread.signal_stack);
+  spare(thread.requested_signal_stack);
   for_each_buffer(thread.call, spare);
 }
 

@@ -1,10 +1,10 @@
 #include "launch/preload/next_touch/threads.hpp"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <ctime>
 
+#include "launch/preload/next_touch/signal_stacks.hpp"
 #include "launch/preload/next_touch/signals.hpp"
 #include "launch/preload/support/gate.hpp"
 #include "launch/preload/support/proc.hpp"
@@ -21,8 +21,6 @@ constexpr Time kTick = 10ms;
 constexpr int kFirstAllowance = 256;
 // One that has rested before comes back for this many, which costs it 1% of a tick.
 constexpr int kLaterAllowance = 24;
-// The program's handlers with SA_ONSTACK run there too, if it has set no stack of its own.
-constexpr Bytes kSignalStackSize = 256 * kKiB;
 
 constexpr int kSetDispatch = 59;  // PR_SET_SYSCALL_USER_DISPATCH
 constexpr int kDispatchOn = 1;
@@ -49,26 +47,6 @@ Thread* take_slot() {
     return &slot;
   }
   return nullptr;
-}
-
-stack_t as_signal_stack(Span span) { return {reinterpret_cast<void*>(span.begin), 0, span.size()}; }
-
-// A thread may switch to a stack in armed memory, where no signal could be delivered.
-bool ensure_signal_stack(Thread& thread) {
-  if (thread.our_signal_stack.is_empty()) {
-    const long start = call(SYS_mmap, 0, kSignalStackSize, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (start < 0) return false;
-    thread.our_signal_stack = Span::at(start, kSignalStackSize);
-  }
-  stack_t stack{};
-  call(SYS_sigaltstack, nullptr, &stack);
-  if ((stack.ss_flags & SS_DISABLE) != 0) {
-    stack = as_signal_stack(thread.our_signal_stack);
-    if (call(SYS_sigaltstack, &stack, nullptr) != 0) return false;
-  }
-  thread.signal_stack = Span::at(address_of(stack.ss_sp), stack.ss_size);
-  return true;
 }
 
 void start_ticks(Thread& thread) {
@@ -165,14 +143,6 @@ bool enlist_sleeper(Thread& thread) {
   if (cpu_time_of(thread.id) == before) return true;
   thread.call = {Call::kUnclear};
   return false;
-}
-
-// The kernel installs the stack in the context when our handler returns.
-void note_signal_stack(ucontext_t& context) {
-  if (this_thread == nullptr) return;
-  stack_t& stack = context.uc_stack;
-  if (stack.ss_size == 0) stack = as_signal_stack(this_thread->our_signal_stack);
-  this_thread->signal_stack = Span::at(address_of(stack.ss_sp), stack.ss_size);
 }
 
 bool is_tick(const siginfo_t& info) {

@@ -7,8 +7,6 @@
 // enlisted by another, from what /proc tells of the call in which it sleeps.
 #pragma once
 
-#include <ucontext.h>
-
 #include <atomic>
 #include <csignal>
 #include <span>
@@ -33,8 +31,9 @@ struct Thread {
   Call call;  // the last one that it began; it may since have returned
   int timer = -1;
   bool is_leader = false;  // it has started threads, so the serial phases are taken to be its work
-  Span signal_stack;       // the one that is in force
-  Span our_signal_stack;   // for a thread that has none; it is kept for the slot's next thread
+  Span signal_stack;       // the one that was in force at its last signal
+  Span requested_signal_stack;  // the one in its last call of sigaltstack
+  Span our_signal_stack;        // it is kept for the slot's next thread
 };
 
 // Null in a thread that is not watched.
@@ -56,8 +55,6 @@ void enlist_at_tick();
 // False if the thread runs, or sleeps in a call that is not known. It needs the exclusive lock.
 bool enlist_sleeper(Thread& thread);
 
-// Each of our handlers calls this first.
-void note_signal_stack(ucontext_t& context);
 bool is_tick(const siginfo_t& info);
 
 }  // namespace numagauge::preload
