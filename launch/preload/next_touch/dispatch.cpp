@@ -92,7 +92,17 @@ void admit(const Call& made, ucontext_t& context) {
   }
 }
 
+// After the process has been stopped and continued, the kernel resumes a timed wait through
+// restart_syscall. Returning from our handler would make that fail with EINTR, so a thread that was
+// enlisted in its sleep makes its own call again.
+void undo_restart(ucontext_t& context) {
+  greg_t& number = context.uc_mcontext.gregs[REG_RAX];
+  const long interrupted = this_thread->call.number;
+  if (number == SYS_restart_syscall && interrupted >= 0) number = interrupted;
+}
+
 void on_intercepted_call(const siginfo_t& info, ucontext_t& context) {
+  undo_restart(context);
   greg_t& position = context.uc_mcontext.gregs[REG_RIP];
   const Address stub = info.si_arch == AUDIT_ARCH_X86_64 ? stub_for(position) : 0;
   if (stub == 0) give_up({"it made a 32-bit system call, or calls from too many places"});
