@@ -16,18 +16,20 @@
 #include "launch/preload/next_touch/signals.hpp"
 #include "launch/preload/next_touch/survey.hpp"
 #include "launch/preload/next_touch/threads.hpp"
+#include "launch/preload/support/settings.hpp"
 
 namespace numagauge::preload {
 namespace {
 
 constinit long own_process = 0;  // 0 until it has started
 constinit Obstacle start_obstacle;
+constinit std::atomic<long> last_to_create{0};  // the process that has last created a thread
 
 // A fork has ended any round first, and the child inherits neither interception nor ticks.
 void stop_in_child() {
   give_signals_back();
-  really_block();
   give_signal_stack_back();
+  really_block();
   seemingly_blocked = 0;
   this_thread = nullptr;
 }
@@ -45,9 +47,15 @@ Obstacle check_machine() {
 
 bool is_next_touch_process() { return own_process != 0 && own_process == call(SYS_getpid); }
 
+bool has_created_threads() { return last_to_create == call(SYS_getpid); }
+
 bool has_started() { return own_process != 0; }
 
-Obstacle obstacle_to_start() { return start_obstacle; }
+Obstacle obstacle_to_start() {
+  if (has_started() && !is_next_touch_process())
+    return {"it was forked from a process that already had threads"};
+  return start_obstacle;
+}
 
 bool has_seeming_mask() {
   static constinit thread_local long blocked_in_child = 0;
@@ -82,6 +90,7 @@ void start_next_touch() {
 void before_thread_creation() {
   constexpr Time kBurstGap = 1ms;
   static constinit thread_local Time last_creation{};
+  if (settings().next_touch) last_to_create = call(SYS_getpid);
   const bool is_watched = has_seeming_mask();
   if (!is_watched) return;
   const Time moment = now();

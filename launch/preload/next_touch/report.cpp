@@ -91,12 +91,13 @@ void report() {
   if (!settings().next_touch) return;
   // Of the first process's descendants, only those that have started threads report.
   const bool is_first_process = settings().first_process == call(SYS_getpid);
-  if (!is_first_process && !is_next_touch_process()) return;
+  if (!is_first_process && !has_created_threads()) return;
   const bool is_repeat = has_reported.exchange(true);
   if (is_repeat) return;
 
   const KeepErrno keep_errno;
-  const Findings found = findings();
+  // The child of a fork has a copy of its parent's findings.
+  const Findings found = is_next_touch_process() ? findings() : Findings{};
   Message line;
   line.add("auto-next-touch in %.100s: armed %.1f MiB, moved %.1f MiB",
            program_invocation_short_name, mebibytes(found.armed), mebibytes(found.moved));
