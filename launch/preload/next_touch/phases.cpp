@@ -43,6 +43,8 @@ constexpr int kLongestStretch = 8;
 constexpr int kLeastTouches = 6;
 // A round that nobody touches for this long, although workers are busy, has done what it can.
 constexpr Time kLongestIdleRound = 1s;
+// It must also have seen this many of their ticks, since the process may merely have been waiting.
+constexpr int kLeastIdleTicks = 20;
 // A move that has hardly begun waits longer, since its workers may only be spinning at their start.
 constexpr Time kLongestUnusedMove = 20s;
 // Poor samples bring this many moves at once; each further one waits twice as long as the last.
@@ -80,6 +82,10 @@ struct State {
   bool follows_a_move = false;
   Time sample_gap = kFirstSampleGap;
   Time next_sample{};
+
+  // The workers' ticks since the touch at `idle_since`.
+  int idle_ticks = 0;
+  Time idle_since{};
 
   // Attempts to begin a round.
   Time next_attempt{};
@@ -298,7 +304,15 @@ bool has_serial_work_ended(Time moment) {
   return moment - last_serial_work > kSerialWorkLingers;
 }
 
+void count_idle_tick(const Round& round) {
+  const Time last_touch = round.last_touch;
+  if (last_touch != state.idle_since) state.idle_ticks = 0;
+  state.idle_since = last_touch;
+  if (state.idle_ticks < kLeastIdleTicks) ++state.idle_ticks;
+}
+
 bool has_gone_idle(const Round& round, Time moment) {
+  if (state.idle_ticks < kLeastIdleTicks) return false;
   const bool is_unused_move =
       round.plan.purpose == Purpose::move && closed_bytes() > round.armed / 2;
   return moment - round.last_touch.load() >
@@ -313,6 +327,7 @@ void decide(Occasion occasion) {
   if (is_leader && occasion != Occasion::other_call) look_for_fill(moment);
 
   const Round& round = current_round();
+  if (is_busy_worker) count_idle_tick(round);
   const bool is_idle = is_busy_worker && has_gone_idle(round, moment);
   if (round.is_open && (closed_bytes() == 0 || is_idle)) end_round();
   if (!round.is_open) review_round(moment);
