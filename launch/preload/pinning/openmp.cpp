@@ -5,8 +5,8 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -42,9 +42,9 @@ bool mentions_variable(const dl_phdr_info& module) {
     const Span span = span_in_memory(module, segment);
     const bool is_constant = (segment.p_flags & (PF_R | PF_W)) == PF_R;
     if (!is_constant || span.is_empty() || span.size() > kLargestSegment) continue;
-    const void* found = memmem(reinterpret_cast<const void*>(span.begin), span.size(),
-                               kRuntimesVariable.data(), kRuntimesVariable.size());
-    if (found != nullptr) return true;
+    // A sanitizer checks libc's searches, and would report this one for crossing its red zones.
+    const std::string_view text(reinterpret_cast<const char*>(span.begin), span.size());
+    if (!std::ranges::search(text, kRuntimesVariable).empty()) return true;
   }
   return false;
 }
