@@ -20,6 +20,8 @@ BUILD_COMMANDS = {
     "no-pinning": "cc -O1 {}/no_pinning.c -o no-pinning",
     "large-tls": "cc -O1 -pthread {}/large_tls.c -o large-tls",
     "blas": "cc -O1 {}/blas.c -lopenblas -o blas",
+    "linked-jemalloc": "gfortran -O1 -fopenmp {}/common.f90 -l:libjemalloc.so.2 -o linked-jemalloc",
+    "sanitized": "cc -O1 -fopenmp -fsanitize=address {}/masks.c -o sanitized",
     "rank": "mpicc -O1 -fopenmp {}/rank.c -o rank",
     "common": "gfortran -O1 -fopenmp {}/common.f90 -o common",
 }
@@ -73,8 +75,8 @@ def build(name: str, folder: Path) -> Path:
     need(words[0])
     if not (folder / name).exists():
         done = execute(*words, cwd=folder, status=None)
-        if name == "blas" and re.search("cblas.h|-lopenblas", done.stderr):
-            pytest.skip("needs OpenBLAS")
+        if missing := re.search(r"(cblas.h): No such file|cannot find (\S+)", done.stderr):
+            pytest.skip(f"needs {missing[1] or missing[2]}")
         assert done.returncode == 0, done.stderr
     return folder / name
 

@@ -30,7 +30,7 @@ def guest(request, tmp_path_factory):
     script = f"""{PROLOGUE}
     $exec first-touch --threads 16 -- {SERIAL} openmp 32 >plain
     for story in openmp pthreads; do $next -- {SERIAL} $story 64 &>$story; done
-    for story in {" ".join(STORIES)}; do $next --threads 4 -- {SERIAL} $story 24 &>$story; done
+    for story in {" ".join(STORIES)}; do $next --threads 4 -- {SERIAL} $story 24 2 &>$story; done
     $next --threads 4 -- ./common query &>fortran
     $next --threads 4 -- {SERIAL} openmp 160 &>large
     $next --threads 4 --serial-limit 32MiB -- {SERIAL} openmp 120 &>limited
@@ -53,7 +53,8 @@ def test_pages_follow_the_threads(guest, name):
     text = (guest / name).read_text()
     assert float(figures(text)["local"]) >= 0.9, text
     assert sampled_share(text) >= 85 and "warning" not in text, text
-    assert name == "fortran" or figures(text)["value"] == "1.5"
+    if name != "fortran":
+        assert figures(text)["value"] == ("1.75" if name in STORIES else "1.5")
 
 
 def test_no_more_moves_than_must(guest):

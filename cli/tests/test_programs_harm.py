@@ -26,19 +26,21 @@ pytestmark = needs_dispatch
 
 SCENES = [
     *("system-calls", "remapping", "own-protection", "signals", "stacks", "timer-on-a-fiber"),
-    *("old-handlers", "no-interruptions", "crowd"),
+    *("old-handlers", "no-interruptions", "crowd", "small-signal-stack", "stop-and-continue"),
 ]
 # These end in another program, or in a crash, and so without a closing line of their own.
 ENDINGS = {"children": 0, "own-pinning": 0, "blocked-across-exec": 0}
 ENDINGS |= {"crash": -signal.SIGSEGV, "sent-crash": -signal.SIGSEGV}
 
 JAVA = "class Sum { public static void main(String[] a) { System.out.println(java.util.stream.LongStream.range(0, 5000000).parallel().boxed().reduce(0L, Long::sum)); } }"
-JEMALLOC = "env LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=background_thread:true"
+BACKGROUND_THREADS = "env OMP_NUM_THREADS=2 MALLOC_CONF=background_thread:true"
+JEMALLOC = BACKGROUND_THREADS + " LD_PRELOAD=libjemalloc.so.2"
 # Each program's command, with {} where numagauge goes, and the sample that it needs built.
 REAL = {
     **{name: ("{} " + command, None) for name, command in TOOLS.items()},
     "openblas": ("{} ./blas", "blas"),
     "jemalloc": (JEMALLOC + " {} " + TOOLS["python"], None),
+    "linked-jemalloc": (BACKGROUND_THREADS + " {} ./linked-jemalloc", "linked-jemalloc"),
     "numpy": (f"{{}} {sys.executable} multiply.py", None),
     "open-mpi": (MPIRUN + " -n 2 --bind-to none -x OMP_NUM_THREADS=2 {} ./rank", "rank"),
     "gfortran": ("env OMP_NUM_THREADS=2 {} ./common", "common"),
@@ -71,6 +73,20 @@ def test_arming_after_a_delay(scene):
 
 def test_a_sleeping_thread_keeps_its_buffer_when_new_data_is_armed():
     assert max(armed(run_scene("armed-again"))) >= 90
+
+
+def test_c11_threads_are_followed_like_any_others():
+    assert max(armed(run_scene("c11-threads"))) >= 90
+
+
+def test_a_fork_that_starts_threads_says_that_it_is_not_placed():
+    lines = run_scene("threads-after-fork")
+    assert "nothing was armed, since it was forked" in lines and max(armed(lines)) >= 31
+
+
+def test_a_program_with_address_sanitizer_runs():
+    done = execute(*NEXT_TOUCH, "--threads", 2, "--", build("sanitized", Path.cwd()))
+    assert len(done.stdout.split()) == 2
 
 
 def test_what_the_kernel_writes_beside_thread_local_data_is_spared():

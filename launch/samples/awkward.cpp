@@ -4,15 +4,18 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -27,6 +30,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -323,6 +327,82 @@ void no_interruptions() {
   say(interrupted);
 }
 
+// The stack holds one signal's frame but not two, and the page below it is inaccessible.
+void small_signal_stack() {
+  constexpr unsigned long kFrameSizeKey = 51;  // AT_MINSIGSTKSZ, which older headers lack
+  constexpr std::size_t kForHandler = 1024;
+  const std::size_t size = std::max(getauxval(kFrameSizeKey), 5 * 1024UL) + kForHandler;
+  mprotect(memory, kMiB, PROT_NONE);
+  static stack_t own{memory + kMiB, 0, size};
+  stack_t before{};
+  say(sigaltstack(&own, &before));
+  say(before.ss_flags);
+
+  static stack_t in_handler{};
+  static std::atomic<long> seen{0};
+  const auto handler = [](int /*signal*/) {
+    sigaltstack(nullptr, &in_handler);
+    seen = peek(8);
+  };
+  handle(SIGUSR1, handler, SA_ONSTACK);
+  raise(SIGUSR1);
+  say(seen);
+  say(in_handler.ss_flags);
+  say(in_handler.ss_sp == own.ss_sp ? 1 : 0);
+}
+
+// A thread that is no longer intercepted sleeps while memory is armed, and the job is suspended.
+void stop_and_continue() {
+  std::atomic<bool> is_sleepy{false};
+  std::thread sleeper([&] {
+    for (int turn = 0; turn < 20; ++turn) make_many_calls();
+    is_sleepy = true;
+    const timespec nap{0, 700'000'000};
+    say(nanosleep(&nap, nullptr));
+  });
+  while (!is_sleepy) usleep(10'000);
+  const std::vector<char> more(2 * kSize, 1);
+  std::thread([&] { std::ignore = *static_cast<const volatile char*>(&more[kSize]); }).join();
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGCONT;
+  timer_t timer{};
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  const itimerspec often{{0, 50'000'000}, {0, 50'000'000}};
+  timer_settime(timer, 0, &often, nullptr);
+  raise(SIGSTOP);
+  sleeper.join();
+}
+
+// The data is armed as the second thread starts, which needs the first to be known.
+void c11_threads() {
+  const auto wait_for_byte = [](void* buffer) {
+    return -static_cast<int>(read(ends[0], buffer, 1));
+  };
+  thrd_t first{};
+  thrd_create(&first, wait_for_byte, memory + 10 * kMiB);
+  std::vector<char> more(2 * kSize, 1);
+  thrd_t second{};
+  thrd_create(&second, wait_for_byte, &more[kSize]);
+  say(write(ends[1], memory, 2));
+  for (const thrd_t thread : {first, second}) {
+    int result = 0;
+    thrd_join(thread, &result);
+    say(-result);
+  }
+}
+
+void threads_after_fork() {
+  std::fflush(stdout);
+  if (fork() == 0) {
+    std::thread([] { say(peek(20)); }).join();
+    std::fflush(stdout);
+    _exit(0);
+  }
+  wait(nullptr);
+}
+
 void crowd() {
   constexpr int kThreads = 2000;
   pthread_barrier_t all_started;
@@ -372,6 +452,10 @@ int main(int argc, char** argv) {
       {"old-handlers", old_handlers},
       {"armed-again", armed_again},
       {"no-interruptions", no_interruptions},
+      {"small-signal-stack", small_signal_stack},
+      {"stop-and-continue", stop_and_continue},
+      {"c11-threads", c11_threads},
+      {"threads-after-fork", threads_after_fork},
       {"crowd", crowd},
       {"many-calls", many_calls},
       {"crash", [] { say(mprotect(memory, kMiB, PROT_NONE) + peek(0)); }},
