@@ -52,6 +52,7 @@ constinit std::atomic<long> idle_calls{0};
 constinit std::atomic<long> remaps_left{0};
 constinit std::atomic<const Thread*> last_toucher{nullptr};
 constinit std::atomic<int> threads_touching{0};
+constinit std::atomic<int> most_touches_of_a_worker{0};
 
 void close_round(Obstacle interruption) {
   if (!round.is_open) return;
@@ -72,6 +73,7 @@ void reset_round(const RoundPlan& plan) {
   round.touched_serially = 0;
   idle_calls = 0;
   last_toucher = nullptr;
+  most_touches_of_a_worker = 0;
 }
 
 ChunkPlan fit_chunks(const RoundPlan& plan, std::size_t spare_mappings) {
@@ -84,12 +86,26 @@ ChunkPlan fit_chunks(const RoundPlan& plan, std::size_t spare_mappings) {
   return chunks;
 }
 
-// A worker's touch is always parallel work. A leader's is if another thread is at it too.
+// The number of chunks that the caller has touched in this round, with the present one.
+int count_own_touch() {
+  static constinit thread_local unsigned counted_round = 0;
+  static constinit thread_local int touches = 0;
+  if (counted_round != round_number) touches = 0;
+  counted_round = round_number;
+  return ++touches;
+}
+
+// A worker's touch is always parallel work. A leader's is if another thread is at it too, or if the
+// leader is only catching up: in a parallel loop, its part is as large as a worker's.
 bool is_parallel_touch() {
   const Thread* previous = last_toucher.exchange(this_thread);
-  if (this_thread == nullptr || !this_thread->is_leader) return true;
+  const int own_touches = count_own_touch();
+  if (this_thread == nullptr || !this_thread->is_leader) {
+    if (own_touches > most_touches_of_a_worker) most_touches_of_a_worker = own_touches;
+    return true;
+  }
   const bool follows_another = previous != nullptr && previous != this_thread;
-  return follows_another || threads_touching > 1;
+  return follows_another || threads_touching > 1 || own_touches <= most_touches_of_a_worker;
 }
 
 void count_parallel_touch(const Whereabouts& pages) {
