@@ -88,6 +88,7 @@ struct State {
   Time idle_since{};
 
   // Attempts to begin a round.
+  Obstacle last_attempts_obstacle;
   Time next_attempt{};
   int vain_waits = 0;
   bool is_reviewed = true;
@@ -243,8 +244,8 @@ bool try_to_begin(const RoundPlan& plan, Time moment) {
   if (current_round().is_open) end_round();
   review_round(moment);
   const Obstacle obstacle = begin_round(plan);
+  state.last_attempts_obstacle = obstacle;
   if (obstacle) {
-    state.findings.obstacle = obstacle;
     state.next_attempt = moment + kGapPerAttemptCost * (now() - moment);
     if (waiting_until.load() == Time{}) waiting_until = moment + kPatience;
     return false;
@@ -381,6 +382,7 @@ Findings findings() {
   if (!state.is_reviewed) add_to_findings(current_round(), result);
   result.moved = all_moved_bytes();
   if (state.has_new_data) result.left_unplaced += state.filled;
+  if (state.last_attempts_obstacle) result.obstacle = state.last_attempts_obstacle;
   if (const Obstacle reason = final_obstacle()) result.obstacle = reason;
   result.is_before_delay = state.is_delayed && !result.obstacle;
   return result;

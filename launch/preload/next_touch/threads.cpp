@@ -138,9 +138,11 @@ bool enlist_sleeper(Thread& thread) {
   const Call found = call_of_sleeper(thread);
   thread.call = found;
   if (kind_of(found) != CallKind::known || has_own_signal_mask(found)) return false;
-  if (blocks_our_signals(thread) || cpu_time_of(thread.id) != before) return false;
-  enlist(thread, found, kFirstAllowance);
-  if (cpu_time_of(thread.id) == before) return true;
+  if (!blocks_our_signals(thread) && cpu_time_of(thread.id) == before) {
+    enlist(thread, found, kFirstAllowance);
+    if (cpu_time_of(thread.id) == before) return true;
+  }
+  // The call is not to blame. It may even be ours, made by a handler that waits for the lock.
   thread.call = {Call::kUnclear};
   return false;
 }
