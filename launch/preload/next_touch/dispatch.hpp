@@ -7,8 +7,8 @@
 
 namespace numagauge::preload {
 
-void on_fault(int signal, siginfo_t* info, void* context);
-void on_system_call(int signal, siginfo_t* info, void* context);
+void on_fault(int signal, siginfo_t* info, void* pointer);
+void on_system_call(int signal, siginfo_t* info, void* pointer);
 
 // Within those two, the state in which they found the thread.
 extern constinit thread_local const ucontext_t* interrupted_context;

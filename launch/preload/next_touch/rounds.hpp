@@ -60,11 +60,11 @@ Obstacle final_obstacle();
 bool serve_fault(Address address);
 // Records the caller's system call, and makes it safe to go ahead. `may_rest` lets a thread that
 // has used up its allowance switch interception off.
-void admit_call(const Call& call, bool may_rest);
+void admit_call(const Call& made, bool may_rest);
 // The same for the clone of a pthread_create, and for the return from a handler of the program's.
 // The clone is announced first, so that a round which it brings on spares the new stack.
-void announce_new_thread(const Call& call);
-void admit_new_thread(const Call& call);
+void announce_new_thread(const Call& made);
+void admit_new_thread(const Call& made);
 void admit_signal_return(Address context);
 
 }  // namespace numagauge::preload

@@ -9,7 +9,7 @@
 #include "launch/preload/support/interpose.hpp"
 
 // libc's headers no longer declare this one, and warn of the other.
-extern "C" sighandler_t bsd_signal(int signal, sighandler_t handler) noexcept;
+extern "C" sighandler_t bsd_signal(int number, sighandler_t handler) noexcept;
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace numagauge::preload {

@@ -59,8 +59,8 @@ bool is_stand_in(const void* handler);
 
 // These carry out rt_sigaction and rt_sigprocmask for the program, and return the call's result.
 // The first needs the exclusive lock, the second the shared one.
-long emulate_sigaction(const Call& call);
-long emulate_sigprocmask(const Call& call, ucontext_t& context);
+long emulate_sigaction(const Call& made);
+long emulate_sigprocmask(const Call& made, ucontext_t& context);
 
 // Gives one of our two signals, which was not meant for us, what the program has set for it.
 // No round may be open, and the caller must rest.

@@ -94,10 +94,12 @@ int seat_of_idle_pool(const Tenant& newcomer) {
 
 // It may yet turn out to be a worker, so it gets the free seat that the pool will need last.
 void move_aside(Tenant& thread) {
-  const std::span<const int> seats = all_seats();
-  for (auto cpu = seats.rbegin(); cpu != seats.rend(); ++cpu) {
-    if (occupants[*cpu] != nullptr) continue;
-    take_seat(thread, *cpu);
+  int last_free = kNoCpu;
+  for (const int cpu : all_seats()) {
+    if (occupants[cpu] == nullptr) last_free = cpu;
+  }
+  if (last_free != kNoCpu) {
+    take_seat(thread, last_free);
     return;
   }
   let_float(thread);
