@@ -3,39 +3,22 @@
 // of the program's.
 #pragma once
 
-#include <atomic>
-
-#include "launch/preload/support/kernel.hpp"
-
 namespace numagauge::preload {
-
-inline constinit std::atomic<int> shared_holders{0};
-inline constinit std::atomic<bool> has_exclusive_holder{false};
 
 class SharedLock {
  public:
-  SharedLock() {
-    while (true) {
-      ++shared_holders;
-      if (!has_exclusive_holder) return;
-      --shared_holders;
-      wait_until([] { return !has_exclusive_holder; });
-    }
-  }
+  SharedLock();
   SharedLock(const SharedLock&) = delete;
   SharedLock& operator=(const SharedLock&) = delete;
-  ~SharedLock() { --shared_holders; }
+  ~SharedLock();
 };
 
 class ExclusiveLock {
  public:
-  ExclusiveLock() {
-    wait_until([] { return !has_exclusive_holder.exchange(true); });
-    wait_until([] { return shared_holders == 0; });
-  }
+  ExclusiveLock();
   ExclusiveLock(const ExclusiveLock&) = delete;
   ExclusiveLock& operator=(const ExclusiveLock&) = delete;
-  ~ExclusiveLock() { has_exclusive_holder = false; }
+  ~ExclusiveLock();
 };
 
 }  // namespace numagauge::preload

@@ -208,6 +208,7 @@ Obstacle begin_round(const RoundPlan& plan) {
 }
 
 void end_round(Obstacle interruption) {
+  if (!round.is_open) return;
   const ExclusiveLock lock;
   close_round(interruption);
 }

@@ -3,6 +3,7 @@
 
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -75,15 +76,19 @@ Time cpu_time_of(long thread_id);
 void pause_for(Time length);
 
 // Waits for another thread, which holds on for microseconds as a rule. Sleeping, and not only
-// yielding, lets a holder of lower real-time priority run.
+// yielding, lets a holder of lower real-time priority run. The pauses grow, so that a crowd of
+// waiters does not keep the holder from its CPU.
 template <typename Condition>
 void wait_until(const Condition& is_met) {
   constexpr int kYieldsBeforeSleeping = 8;
+  constexpr Time kLongestPause = 5ms;
+  Time pause = 20us;
   for (int turn = 0; !is_met(); ++turn) {
     if (turn < kYieldsBeforeSleeping) {
       call(SYS_sched_yield);
     } else {
-      pause_for(20us);
+      pause_for(pause);
+      pause = std::min(2 * pause, kLongestPause);
     }
   }
 }
