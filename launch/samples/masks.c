@@ -38,7 +38,7 @@ static void* work(void* mask) {
 int main(int argc, char** argv) {
   pthread_t thread;
   pthread_create(&thread, NULL, sleep_for_ever, NULL);
-  const int workers = argc > 1 ? atoi(argv[1]) : omp_get_max_threads();
+  const int workers = argc > 1 ? (int)strtol(argv[1], NULL, 10) : omp_get_max_threads();
   if (argc > 1) {
     pthread_barrier_init(&all_there, NULL, workers);
     for (int worker = 1; worker < workers; ++worker)
