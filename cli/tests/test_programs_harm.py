@@ -27,6 +27,7 @@ pytestmark = needs_dispatch
 SCENES = [
     *("system-calls", "remapping", "own-protection", "signals", "stacks", "timer-on-a-fiber"),
     *("old-handlers", "no-interruptions", "crowd", "small-signal-stack", "stop-and-continue"),
+    "shared-memory-clone",
 ]
 # These end in another program, or in a crash, and so without a closing line of their own.
 ENDINGS = {"children": 0, "own-pinning": 0, "blocked-across-exec": 0}
@@ -85,7 +86,7 @@ def test_a_fork_that_starts_threads_says_that_it_is_not_placed():
 
 
 def test_a_program_with_address_sanitizer_runs():
-    done = execute(*NEXT_TOUCH, "--threads", 2, "--", build("sanitized", Path.cwd()))
+    done = execute(*NEXT_TOUCH, "--threads", 2, "--", build("sanitized", Path.cwd()), timeout=60)
     assert len(done.stdout.split()) == 2
 
 

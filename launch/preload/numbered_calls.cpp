@@ -1,5 +1,6 @@
-// libc's syscall() and prctl(), through which LLVM's OpenMP, libnuma and libseccomp reach the
-// kernel.
+// libc's syscall(), prctl() and clone(), through which LLVM's OpenMP, libnuma, libseccomp and
+// sandboxes reach the kernel.
+#include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -21,6 +22,19 @@ NUMAGAUGE_EXPORT int prctl(int option, ...) noexcept {
   if (option == PR_SET_SECCOMP) stop_pinning();
   before_numbered_call(SYS_prctl, option);
   return NUMAGAUGE_NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+}
+
+NUMAGAUGE_EXPORT int clone(int (*routine)(void*), void* stack, int flags, void* argument,
+                           ...) noexcept {
+  std::array<void*, 3> pointers{};
+  va_list arguments;
+  va_start(arguments, argument);
+  for (void*& pointer : pointers) pointer = va_arg(arguments, void*);
+  va_end(arguments);
+  before_numbered_call(SYS_clone, flags);
+  const WholeGrant whole_grant;
+  return NUMAGAUGE_NEXT(clone)(routine, stack, flags, argument, pointers[0], pointers[1],
+                               pointers[2]);
 }
 
 NUMAGAUGE_EXPORT long syscall(long number, ...) noexcept {

@@ -403,6 +403,23 @@ void threads_after_fork() {
   wait(nullptr);
 }
 
+// Another process shares the memory, and uses it after new data has been filled.
+void shared_memory_clone() {
+  make_many_calls();
+  static std::atomic<bool> may_write{false};
+  const auto write_later = [](void* /*unused*/) {
+    while (!may_write) sched_yield();
+    return static_cast<int>(write(ends[1], memory + 20 * kMiB, 50));
+  };
+  const pid_t child = clone(write_later, memory + 2 * kMiB, CLONE_VM | SIGCHLD, nullptr);
+  const std::vector<char> more(2 * kSize, 1);
+  std::thread([&] { say(more[kSize]); }).join();
+  may_write = true;
+  int status = 0;
+  waitpid(child, &status, 0);
+  say(status);
+}
+
 void crowd() {
   constexpr int kThreads = 2000;
   pthread_barrier_t all_started;
@@ -456,6 +473,7 @@ int main(int argc, char** argv) {
       {"stop-and-continue", stop_and_continue},
       {"c11-threads", c11_threads},
       {"threads-after-fork", threads_after_fork},
+      {"shared-memory-clone", shared_memory_clone},
       {"crowd", crowd},
       {"many-calls", many_calls},
       {"crash", [] { say(mprotect(memory, kMiB, PROT_NONE) + peek(0)); }},

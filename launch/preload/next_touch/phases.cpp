@@ -97,6 +97,7 @@ struct State {
 };
 
 constinit std::atomic<bool> is_deciding{false};
+constinit std::atomic<bool> is_exiting{false};
 constinit State state;
 constinit std::atomic<Time> waiting_until{};  // 0 unless a round waits for threads
 
@@ -352,11 +353,13 @@ void start_following() {
   state.has_new_data = true;
 }
 
+void stop_following() { is_exiting = true; }
+
 void follow_program(Occasion occasion) {
   // Only --arm-after makes any call an occasion, and only a leader's wakes count.
   const bool matters = occasion == Occasion::tick || state.is_delayed ||
                        (occasion == Occasion::wakes_a_thread && this_thread->is_leader);
-  if (!matters || final_obstacle()) return;
+  if (!matters || is_exiting || final_obstacle()) return;
   if (occasion == Occasion::wakes_a_thread) {
     wait_until([] { return !is_deciding.exchange(true); });
   } else {

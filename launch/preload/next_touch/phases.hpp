@@ -24,6 +24,8 @@ inline constexpr double kLeastGoodShare = 0.85;
 
 // Before the first thread starts.
 void start_following();
+// As the program exits. No further round begins.
+void stop_following();
 // From our handlers, in a watched thread that holds no lock.
 void follow_program(Occasion occasion);
 // Whether a round is waiting for all threads to be enlisted.

@@ -109,12 +109,16 @@ void report() {
   line.print();
 }
 
-[[gnu::destructor]] void report_at_exit() { report(); }
+// Leak checkers run after this, with system calls that a resting thread would make unseen.
+[[gnu::destructor]] void report_at_exit() {
+  stop_following();
+  report();
+}
 
 }  // namespace
 
 // Registered this late, it runs before the handlers with which programs close standard error.
-void report_before_exit_handlers() { std::atexit(report); }
+void report_before_exit_handlers() { std::atexit(report_at_exit); }
 
 }  // namespace numagauge::preload
 

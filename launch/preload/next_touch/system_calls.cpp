@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -152,6 +153,13 @@ CallKind kind_of_prctl(int option) {
   return CallKind::unknown;
 }
 
+// A process that shares the memory and runs beside the caller, as LeakSanitizer's tracer does, is
+// not among the threads that a survey counts.
+CallKind kind_of_clone(Address flags) {
+  const bool shares_unseen = (flags & (CLONE_VM | CLONE_THREAD | CLONE_VFORK)) == CLONE_VM;
+  return shares_unseen ? CallKind::lasting : CallKind::unknown;
+}
+
 // The requests of terminals and pipes, as isatty makes them, point to one small structure.
 CallKind kind_of_ioctl(unsigned request) {
   const unsigned family = request >> CHAR_BIT;
@@ -247,6 +255,7 @@ void visit_irregular_buffers(const Call& made, Visit visit) {
 CallKind kind_of(const Call& call) {
   if (call.number == Call::kNone) return CallKind::known;
   if (call.number == SYS_prctl) return kind_of_prctl(static_cast<int>(call.arguments[0]));
+  if (call.number == SYS_clone) return kind_of_clone(call.arguments[0]);
   if (call.number == SYS_ioctl) return kind_of_ioctl(static_cast<unsigned>(call.arguments[1]));
   // A longer option, such as a packet filter, may hold pointers.
   if (call.number == SYS_setsockopt && static_cast<unsigned>(call.arguments[4]) > sizeof(Address))
