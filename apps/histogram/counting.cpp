@@ -18,18 +18,25 @@ void Tally::count_samples(const std::byte* row, std::size_t samples) {
   for (; at < samples; ++at) ++tables_[at % kPositions][upper_bytes[at * SampleBytes]];
 }
 
-void Tally::count_row(const ImageShape& shape, const std::byte* row) {
-  if (shape.sample_bytes == 1) {
-    count_samples<1>(row, shape.row_samples());
+Tally::Tally(const ImageShape& shape) : shape_(shape) {
+  if (OneHotTally::is_supported()) vectors_.emplace(shape);
+}
+
+void Tally::count_row(const std::byte* row) {
+  const std::size_t counted = vectors_ ? vectors_->count_row(row) * shape_.channels : 0;
+  const std::byte* rest = row + counted * shape_.sample_bytes;
+  if (shape_.sample_bytes == 1) {
+    count_samples<1>(rest, shape_.row_samples() - counted);
   } else {
-    count_samples<2>(row, shape.row_samples());
+    count_samples<2>(rest, shape_.row_samples() - counted);
   }
 }
 
-void Tally::move_into(Counts& counts, std::size_t channels) {
+void Tally::move_into(Counts& counts) {
+  if (vectors_) vectors_->move_into(counts);
   for (std::size_t position = 0; position < kPositions; ++position) {
     for (std::size_t bin = 0; bin < kBins; ++bin)
-      counts[position % channels][bin] += tables_[position][bin];
+      counts[position % shape_.channels][bin] += tables_[position][bin];
     tables_[position] = {};
   }
 }

@@ -1,25 +1,26 @@
-// Counting the samples of an image's rows, by channel. A 16-bit sample counts by its upper byte.
+// Counting the samples of an image's rows, by channel.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
+#include "apps/histogram/counts.hpp"
+#include "apps/histogram/one_hot.hpp"
 #include "apps/io/image.hpp"
 
 namespace numagauge::histogram {
 
-inline constexpr std::size_t kBins = 256;
-inline constexpr std::size_t kMostChannels = 4;
-using Counts = std::array<std::array<std::uint64_t, kBins>, kMostChannels>;
-
-// One thread's counts. Memory that holds only zeros is an empty tally.
+// One thread's counts. Vectors do what they can, and tables do the rest.
 class Tally {
  public:
-  void count_row(const ImageShape& shape, const std::byte* row);
+  explicit Tally(const ImageShape& shape);
+
+  void count_row(const std::byte* row);
   // Adds what has been counted to `counts`, and starts again from nothing. The tally's own counters
   // have 32 bits, so call this after each work item.
-  void move_into(Counts& counts, std::size_t channels);
+  void move_into(Counts& counts);
 
  private:
   // Twelve samples are whole pixels for any number of channels. A table for each position among
@@ -31,7 +32,9 @@ class Tally {
   template <std::size_t SampleBytes>
   void count_samples(const std::byte* row, std::size_t samples);
 
-  std::array<std::array<std::uint32_t, kBins + kPadding>, kPositions> tables_;
+  std::optional<OneHotTally> vectors_;
+  ImageShape shape_;
+  std::array<std::array<std::uint32_t, kBins + kPadding>, kPositions> tables_{};
 };
 
 }  // namespace numagauge::histogram

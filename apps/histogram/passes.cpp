@@ -19,7 +19,10 @@ class HistogramPasses : public Passes {
   HistogramPasses(const Stage& stage, const Problem& problem)
       : Passes(stage),
         problem_(problem),
-        memory_(make_scratchpads(stage.team.mapping(), stage.team.seats(), sizeof(ThreadState))) {}
+        memory_(make_scratchpads(stage.team.mapping(), stage.team.seats(), sizeof(ThreadState))) {
+    for (const Buffer& buffer : memory_)
+      new (buffer.data()) ThreadState{.tally = Tally(problem.picture->shape())};
+  }
 
   void pass() override {
     stage().scheduler.for_each([this](const Worker& worker, Units rows) { count(worker, rows); });
@@ -39,11 +42,11 @@ class HistogramPasses : public Passes {
   }
 
  private:
-  // It lies on its thread's bank, in fresh memory, which holds zeros.
+  // It lies on its thread's bank, and needs no destructor.
   struct ThreadState {
     Tally tally;
-    Counts of_thread;
-    Counts of_cluster;  // only a cluster's first thread uses it
+    Counts of_thread = {};
+    Counts of_cluster = {};  // only a cluster's first thread uses it
   };
 
   ThreadState& state(std::size_t thread) const {
@@ -51,11 +54,10 @@ class HistogramPasses : public Passes {
   }
 
   void count(const Worker& worker, Units rows) const {
-    const ImageShape& shape = problem_.picture->shape();
     ThreadState& own = state(worker.thread);
     for (std::size_t y = rows.begin; y < rows.end; ++y)
-      own.tally.count_row(shape, stage().data.unit(kPicture, y, worker.cluster));
-    own.tally.move_into(own.of_thread, shape.channels);
+      own.tally.count_row(stage().data.unit(kPicture, y, worker.cluster));
+    own.tally.move_into(own.of_thread);
   }
 
   void merge_cluster(Units threads) const {
