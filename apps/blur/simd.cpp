@@ -126,18 +126,18 @@ struct Group {
   std::size_t stride;
 };
 
-// Asks for the share of the next group that matches the line at `x`. The rows go to the
-// second-level cache, since the first could not hold them.
+// Asks for the share of the next group that matches the line at `x`. The first-level cache cannot
+// hold long rows, but on Zen 5 a prefetch into the second level is a tenth slower.
 template <std::size_t Rows>
 HWY_INLINE void prefetch_next_group(const Group<Rows>& group, std::size_t x) {
   constexpr std::size_t kRowsPerStream = Rows / kPrefetchStreams;
-  constexpr int kSecondLevel = 2;
+  constexpr int kFirstLevel = 3;
 #pragma GCC unroll 8
   for (std::size_t row = 0; row < Rows; ++row) {
     const std::uintptr_t stream =
         group.next_rows + row / kRowsPerStream * kRowsPerStream * group.stride;
     const std::uintptr_t line = stream + kRowsPerStream * x + row % kRowsPerStream * kLine;
-    __builtin_prefetch(reinterpret_cast<const char*>(line), /*rw=*/0, kSecondLevel);
+    __builtin_prefetch(reinterpret_cast<const char*>(line), /*rw=*/0, kFirstLevel);
   }
 }
 
