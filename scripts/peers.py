@@ -12,31 +12,35 @@ import re
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import cc3d
 import cv2
 import nibabel
 import numpy as np
+import peers_scheduler
 import pyfftw
 import SimpleITK
+import skimage.segmentation
 
 BRAIN = "/usr/share/mricron/templates/ch2better.nii.gz"
+BRAIN_SEED = (110, 185, 200)
+BRAIN_LOW, BRAIN_HIGH = 81, 111
 Timer = Callable[[], float]
 
 
 @dataclass
 class Match:
-    """Both timers give seconds for the same work; a peer with variants is held to its best."""
+    """All sides give seconds for the same work. Each figure of ours is set against each peer."""
 
-    name: str
-    peer: str
-    ours: Timer
-    variants: dict[str, Timer]
+    ours: Callable[[], dict[str, float]]  # by the name of a row
+    peers: dict[str, dict[str, Timer]]  # by peer and variant; a peer is held to its best variant
 
 
 def timed(call: Callable[[], object]) -> Timer:
@@ -76,8 +80,8 @@ class Arena:
             with open(f"{folder}/summary.csv", newline="") as file:
                 return {row["metric"]: float(row["median"]) for row in csv.DictReader(file)}
 
-    def application(self, line: str, placement: str = "first-touch") -> Timer:
-        return lambda: self.figures(f"{line} --placement {placement}")["time"]
+    def steady_pass(self, line: str, placement: str = "first-touch") -> float:
+        return self.figures(f"{line} --placement {placement}")["time"]
 
     def stream(self, operation: str, size: int) -> float:
         return (
@@ -105,8 +109,8 @@ class Arena:
         rate = re.search(r"^MByte/s:\s+([\d.]+)", done.stdout, re.MULTILINE)
         return size / 1e6 / float(rate[1]) if rate else float("inf")
 
-    def likwid_variants(self, pattern: str, size: int) -> dict[str, Timer]:
-        """The three fastest in a first trial; timing all in every round would take minutes."""
+    def likwid_variants(self, pattern: str, size: int, count: int) -> dict[str, Timer]:
+        """The few fastest in a first trial; timing all in every round would take minutes."""
         listed = re.findall(
             r"^(\w+) - ", subprocess.check_output(["likwid-bench", "-a"], text=True), re.MULTILINE
         )
@@ -114,71 +118,92 @@ class Arena:
             (name for name in listed if re.fullmatch(pattern, name)),
             key=partial(self.likwid, size=size),
         )
-        return {kernel: partial(self.likwid, kernel, size) for kernel in kernels[:3]}
+        return {kernel: partial(self.likwid, kernel, size) for kernel in kernels[:count]}
 
 
 def blur(arena: Arena) -> Iterator[Match]:
     image = np.random.default_rng(1).integers(0, 256, (16384, 16384), np.uint8)
     out = np.empty_like(image)
-    ours = arena.application("blur --size 16384x16384")
+    opencv = timed(lambda: cv2.blur(image, (3, 3), out, borderType=cv2.BORDER_REPLICATE))
     yield Match(
-        "blur",
-        "OpenCV",
-        ours,
-        {"blur": timed(lambda: cv2.blur(image, (3, 3), out, borderType=cv2.BORDER_REPLICATE))},
-    )
-    copies = arena.likwid_variants(r"copy_mem_\w+", 2 * image.size)
-    yield Match(
-        "blur",
-        "a copy",
-        ours,
-        {**copies, "numagauge copy": partial(arena.stream, "copy", 2 * image.size)},
+        lambda: {"blur": arena.steady_pass("blur --size 16384x16384")},
+        {
+            "numagauge bandwidth": {"copy": partial(arena.stream, "copy", 2 * image.size)},
+            "likwid-bench": arena.likwid_variants(r"copy_mem_\w+", 2 * image.size, count=1),
+            "OpenCV": {"blur": opencv},
+        },
     )
 
 
 def srg(arena: Arena) -> Iterator[Match]:
-    volume = np.asanyarray(nibabel.load(BRAIN).dataobj)
-    line = f"srg --input {BRAIN} --seed 110,185,200 --range 81:111"
+    """Each side starts from the decoded volume. The peers have no parallel code for this."""
+    # The file has x fastest. Turned round, it is in the order that all three peers prefer.
+    volume = np.asanyarray(nibabel.load(BRAIN).dataobj).T
+    seed = BRAIN_SEED[::-1]
+    image = SimpleITK.GetImageFromArray(volume)
+    line = (
+        f"srg --input {BRAIN} --seed {','.join(map(str, BRAIN_SEED))} "
+        f"--range {BRAIN_LOW}:{BRAIN_HIGH} --placement clustered-stealing"
+    )
 
-    def components() -> int:
-        labels = cc3d.connected_components((volume >= 81) & (volume <= 111), connectivity=6)
-        return int(np.count_nonzero(labels == labels[110, 185, 200]))
+    def in_range() -> object:
+        return (volume >= BRAIN_LOW) & (volume <= BRAIN_HIGH)
 
-    if components() != arena.figures(f"{line} --placement clustered")["voxels"]:
+    def label_and_select() -> object:
+        labels = cc3d.connected_components(in_range(), connectivity=6)
+        return labels == labels[seed]
+
+    def flood() -> object:
+        return skimage.segmentation.flood(in_range(), seed, connectivity=1)
+
+    def connected_threshold() -> object:
+        return SimpleITK.ConnectedThreshold(image, [BRAIN_SEED], BRAIN_LOW, BRAIN_HIGH)
+
+    masks = [label_and_select(), flood(), SimpleITK.GetArrayFromImage(connected_threshold())]
+    if {np.count_nonzero(mask) for mask in masks} != {arena.figures(line)["voxels"]}:
         raise SystemExit("peers: the regions differ")
-    ours = arena.application(line, "clustered-stealing")
-    yield Match("srg", "connected-components-3d", ours, {"label and select": timed(components)})
-    image = SimpleITK.GetImageFromArray(volume.T)
+
+    def ours() -> dict[str, float]:
+        """The set-up allocates the blocks and copies the volume into them."""
+        figures = arena.figures(line)
+        return {
+            "srg, steady pass": figures["time"],
+            "srg, with set-up": figures["setup"] + figures["first_pass"],
+        }
+
     yield Match(
-        "srg",
-        "SimpleITK",
         ours,
         {
-            "ConnectedThreshold": timed(
-                lambda: SimpleITK.ConnectedThreshold(image, [(110, 185, 200)], 81, 111)
-            )
+            "connected-components-3d": {"label all and select": timed(label_and_select)},
+            "scikit-image": {"flood": timed(flood)},
+            "SimpleITK": {"ConnectedThreshold": timed(connected_threshold)},
         },
     )
-    small, large = (
-        arena.application(f"srg --input A --size {size}", "clustered-stealing")
-        for size in ("512x512x512", "1088x1088x1134")
-    )
+
+    def body(size: str) -> float:
+        return arena.steady_pass(f"srg --input A --size {size}", "clustered-stealing")
+
     yield Match(
-        "srg, 10x the voxels", "linear growth", large, {"10x the time": lambda: 10 * small()}
+        lambda: {"srg, 10x the voxels": body("1088x1088x1134")},
+        {"linear growth": {"10x the time": lambda: 10 * body("512x512x512")}},
     )
 
 
 def bandwidth(arena: Arena) -> Iterator[Match]:
     size = 1 << 30
+
+    def match(operation: str, likwids_name: str) -> Match:
+        pattern = rf"{likwids_name}(_mem)?(_sse|_avx|_avx512|_sve)?(_fma)?"
+        return Match(
+            lambda: {operation: arena.stream(operation, size)},
+            {"likwid-bench": arena.likwid_variants(pattern, size, count=3)},
+        )
+
+    yield match("read", "load")
+    yield match("write", "store")
+    yield match("copy", "copy")
     # likwid-bench calls STREAM's triad "stream"; its "triad" has a fourth array.
-    for operation, name in [
-        ("read", "load"),
-        ("write", "store"),
-        ("copy", "copy"),
-        ("triad", "stream"),
-    ]:
-        variants = arena.likwid_variants(rf"{name}(_mem)?(_sse|_avx|_avx512|_sve)?(_fma)?", size)
-        yield Match(operation, "likwid-bench", partial(arena.stream, operation, size), variants)
+    yield match("triad", "stream")
 
 
 def epfilter(arena: Arena) -> Iterator[Match]:
@@ -198,7 +223,9 @@ def epfilter(arena: Arena) -> Iterator[Match]:
         "sepFilter2D": timed(lambda: cv2.sepFilter2D(image, -1, across, down, borderType=edge)),
         "two boxFilters": timed(boxes),
     }
-    yield Match("epfilter", "OpenCV", arena.application("epfilter --size 4096x4096"), variants)
+    yield Match(
+        lambda: {"epfilter": arena.steady_pass("epfilter --size 4096x4096")}, {"OpenCV": variants}
+    )
 
 
 def histogram(arena: Arena) -> Iterator[Match]:
@@ -214,42 +241,53 @@ def histogram(arena: Arena) -> Iterator[Match]:
             "calcHist on bands": timed(lambda: list(pool.map(count, bands))),
         }
         yield Match(
-            "histogram", "OpenCV", arena.application("histogram --size 6816x5106"), variants
+            lambda: {"histogram": arena.steady_pass("histogram --size 6816x5106")},
+            {"OpenCV": variants},
         )
 
 
 def fft(arena: Arena) -> Iterator[Match]:
-    for power in (20, 24):
+    def match(power: int) -> Match:
         source, target = (pyfftw.empty_aligned(1 << power, complex) for _ in range(2))
         plan = pyfftw.FFTW(
             source, target, flags=["FFTW_MEASURE"], threads=arena.threads, planning_timelimit=40
         )
         source[:] = np.random.default_rng(1).random(1 << power)
-        yield Match(
-            f"fft 2^{power}",
-            "FFTW",
-            arena.application(f"fft --size 2^{power}"),
-            {"threaded, measured plan": timed(plan.execute)},
+        return Match(
+            lambda: {f"fft 2^{power}": arena.steady_pass(f"fft --size 2^{power}")},
+            {"FFTW": {"threaded, measured plan": timed(plan.execute)}},
         )
+
+    yield match(20)
+    yield match(24)
 
 
 CONTESTS = {
     contest.__name__: contest for contest in (blur, srg, bandwidth, epfilter, histogram, fft)
 }
+# It has several sides of ours, and so a table of its own.
+SCHEDULER = "scheduler"
 
 
-def play(match: Match, rounds: int) -> str:
-    samples = [
-        (match.ours(), {name: timer() for name, timer in match.variants.items()})
-        for _ in range(rounds)
-    ]
-    best = min(match.variants, key=lambda name: median(theirs[name] for _, theirs in samples))
-    ratios = [theirs[best] / ours for ours, theirs in samples]
-    own, other = median(ours for ours, _ in samples), median(theirs[best] for _, theirs in samples)
-    return (
-        f"{match.name:20} {1e3 * own:9.2f} {1e3 * other:9.2f} {median(ratios):7.2f}x"
-        f"  {min(ratios):6.2f} to {max(ratios):<6.2f}  {match.peer}: {best}"
-    )
+def play(match: Match, rounds: int) -> Iterator[str]:
+    ours: dict[str, list[float]] = defaultdict(list)
+    theirs: dict[str, dict[str, list[float]]] = {peer: defaultdict(list) for peer in match.peers}
+    for _ in range(rounds):
+        for name, seconds in match.ours().items():
+            ours[name].append(seconds)
+        for peer, variants in match.peers.items():
+            for variant, timer in variants.items():
+                theirs[peer][variant].append(timer())
+
+    for name, own_times in ours.items():
+        for peer, times_by_variant in theirs.items():
+            best, times = min(times_by_variant.items(), key=lambda entry: median(entry[1]))
+            ratios = [other / own for other, own in zip(times, own_times, strict=True)]
+            yield (
+                f"{name:20} {1e3 * median(own_times):9.2f} {1e3 * median(times):9.2f}"
+                f" {median(ratios):7.2f}x  {min(ratios):6.2f} to {max(ratios):<6.2f}"
+                f"  {peer}: {best}"
+            )
 
 
 def main() -> None:
@@ -257,15 +295,25 @@ def main() -> None:
     parser.add_argument("--program", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--threads", type=int, default=2, help="cores of the first node (2)")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(CONTESTS))
+    every_name = [*CONTESTS, SCHEDULER]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(every_name))
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(CONTESTS):
-        parser.error(f"no contest {unknown.pop()}; choose from {', '.join(CONTESTS)}")
+    if unknown := set(arguments.names) - set(every_name):
+        parser.error(f"no contest {unknown.pop()}; choose from {', '.join(every_name)}")
+    if min(arguments.threads, arguments.rounds) < 1:
+        parser.error("--threads and --rounds must be at least 1")
+    names = arguments.names or every_name
     arena = Arena(arguments.program, arguments.threads)
-    print(f"{'':20} {'ours, ms':>9} {'peer, ms':>9} {'speed':>8}  {'range of rounds':17} peer")
-    for name in arguments.names or CONTESTS:
-        for match in CONTESTS[name](arena):
-            print(play(match, arguments.rounds), flush=True)
+
+    contests = [CONTESTS[name] for name in names if name != SCHEDULER]
+    if contests:
+        print(f"{'':20} {'ours, ms':>9} {'peer, ms':>9} {'speed':>8}  {'range of rounds':17} peer")
+    for contest in contests:
+        for match in contest(arena):
+            print("\n".join(play(match, arguments.rounds)), flush=True)
+    if SCHEDULER in names:
+        build = Path(arguments.program).parent
+        peers_scheduler.compare(build, arguments.threads, arguments.rounds)
 
 
 if __name__ == "__main__":
