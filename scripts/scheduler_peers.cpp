@@ -107,7 +107,8 @@ void print_sample(std::string_view job, std::string_view side, std::string_view 
   fmt::print("{},{},{},{}\n", job, side, variant, seconds);
 }
 
-// Known work so small that the schedule's own cost shows: add 1 to each of 65,536 floats.
+// Known work so small that the schedule's own cost shows: add 1 to each of 65,536 floats. Our
+// sides run it as numagauge::Placer does.
 class SmallPass {
  public:
   explicit SmallPass(const Cores& cores) : cores_(cores) {}
@@ -146,13 +147,14 @@ class SmallPass {
     const std::vector<std::size_t> grains = schedule.is_openmp_dynamic
                                                 ? std::vector<std::size_t>{1, 4, 16}
                                                 : std::vector{usual_grain(partition)};
+    const auto add_to_units = [values = values_](Worker& /*worker*/, Units units) {
+      add_one(values, units.begin * kPerUnit, units.end * kPerUnit);
+    };
     for (const std::size_t grain : grains) {
       Scheduler scheduler(team, partition, grain, schedule, {}, 1);
       const double seconds = verified_seconds([&] {
         scheduler.begin_pass();
-        scheduler.for_each([values = values_](Worker& /*worker*/, Units units) {
-          add_one(values, units.begin * kPerUnit, units.end * kPerUnit);
-        });
+        scheduler.for_each(add_to_units, Scheduler::Portion::claim);
       });
       print_sample(kJob, side.name, fmt::format("grain {}", grain * kPerUnit), seconds);
     }

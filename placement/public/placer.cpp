@@ -115,10 +115,11 @@ void* Placer::data_of(const Storage& storage) { return storage.data.unit(0, 0, 0
 
 void Placer::visit(Storage& storage, const Visitor& body) {
   storage.scheduler.begin_pass();
-  storage.scheduler.for_each([&](const Worker& worker, Units units) {
+  const auto visit_units = [&](const Worker& worker, Units units) {
     body(storage.data.unit(0, 0, worker.cluster), units.begin * storage.per_unit,
          std::min(storage.count, units.end * storage.per_unit));
-  });
+  };
+  storage.scheduler.for_each(visit_units, Scheduler::Portion::claim);
 }
 
 double Placer::local_fraction_of(Storage& storage) {

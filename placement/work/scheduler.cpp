@@ -53,23 +53,32 @@ Scheduler::Member& Scheduler::enter_job(int thread) {
   return member;
 }
 
-void Scheduler::run_item(Member& member, Item item, const Body& body) {
+Units Scheduler::units_of(Item first, Item count) const {
+  return {units_[first].begin, units_[first + count - 1].end};
+}
+
+void Scheduler::run_items(Member& member, Item first, Item count, const Body& body) {
   check_stop();
   member.worker.found.clear();
   member.worker.arrays = kAllArrays;
-  body(member.worker, units_[item]);
-  member.log.push_back({item, member.worker.arrays});
+  body(member.worker, units_of(first, count));
+  member.log.push_back({first, count, member.worker.arrays});
 }
 
-void Scheduler::for_each(const Body& body) {
+void Scheduler::for_each(const Body& body, Portion portion) {
   if (leaves_it_to_openmp()) {
     run_openmp_loop(body);
     return;
   }
-  team_.run([this, &body](int thread) { run_dealt_items(thread, body); });
+  // A third capture would not fit into the job itself, and would be one more cache line to fetch.
+  if (portion == Portion::item) {
+    team_.run([this, &body](int thread) { run_dealt_items(thread, body, Portion::item); });
+  } else {
+    team_.run([this, &body](int thread) { run_dealt_items(thread, body, Portion::claim); });
+  }
 }
 
-void Scheduler::run_dealt_items(int thread, const Body& body) {
+void Scheduler::run_dealt_items(int thread, const Body& body, Portion portion) {
   Member& member = enter_job(thread);
   dealer_->enter_pass(thread);
   Backoff backoff;
@@ -80,8 +89,9 @@ void Scheduler::run_dealt_items(int thread, const Body& body) {
       backoff.wait();
       continue;
     }
-    for (std::size_t item = items->begin; item < items->end; ++item)
-      run_item(member, static_cast<Item>(item), body);
+    const Item step = portion == Portion::item ? 1 : items->size();
+    for (Item item = items->begin; item < items->end; item += step)
+      run_items(member, item, step, body);
     backoff.reset();
     // Threads that share a CPU take turns. One time slice could otherwise do most of a pass, and
     // the counts would show the kernel's scheduler instead of ours.
@@ -115,7 +125,7 @@ void Scheduler::run_queued_items(int thread, const Body& body) {
       backoff.wait();
       continue;
     }
-    run_item(member, *item, body);
+    run_items(member, *item, 1, body);
     termination_->count_item(thread, member.worker.found.size());
     for (const Item found : member.worker.found) queues_->push(thread, found, owners_[found]);
     backoff.reset();
@@ -128,7 +138,7 @@ std::vector<Visit> Scheduler::visits() const {
   for (const Member& member : members_) {
     if (member.log_pass != pass_) continue;
     for (const LogEntry& entry : member.log)
-      visits.push_back({units_[entry.item], member.worker.cluster, entry.arrays});
+      visits.push_back({units_of(entry.first, entry.count), member.worker.cluster, entry.arrays});
   }
   return visits;
 }
@@ -136,7 +146,8 @@ std::vector<Visit> Scheduler::visits() const {
 std::vector<std::uint64_t> Scheduler::items_by_cluster() const {
   std::vector<std::uint64_t> counts(team_.mapping().clusters());
   for (const Member& member : members_) {
-    if (member.log_pass == pass_) counts[member.worker.cluster] += member.log.size();
+    if (member.log_pass != pass_) continue;
+    for (const LogEntry& entry : member.log) counts[member.worker.cluster] += entry.count;
   }
   return counts;
 }

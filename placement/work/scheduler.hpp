@@ -44,10 +44,14 @@ class Scheduler {
   Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
             const QueueLimits& limits, std::uint64_t seed);
 
+  // What one call of the body gets. Single items are the same under every schedule, which suits a
+  // comparison. All that a thread has claimed at once, a run within one slice, needs fewer calls.
+  enum class Portion { item, claim };
+
   // If the body throws, these two leave some items out and throw the same. They can be called
   // again. Known work: runs every item once. Except under a dynamic schedule, a thread runs the
   // items of one slice in ascending order until another takes the rest.
-  void for_each(const Body& body);
+  void for_each(const Body& body, Portion portion = Portion::item);
   // Discovered work: runs the seed and all that items find, each as often as it was found.
   void grow(Item seed, const Body& body);
 
@@ -62,8 +66,10 @@ class Scheduler {
   const Schedule& schedule() const { return schedule_; }
 
  private:
+  // One call of the body.
   struct LogEntry {
-    Item item = 0;
+    Item first = 0;
+    Item count = 0;
     unsigned arrays = 0;
   };
   struct alignas(kLineGap) Member {
@@ -78,8 +84,9 @@ class Scheduler {
 
   bool leaves_it_to_openmp() const;
   Member& enter_job(int thread);
-  void run_item(Member& member, Item item, const Body& body);
-  void run_dealt_items(int thread, const Body& body);
+  Units units_of(Item first, Item count) const;
+  void run_items(Member& member, Item first, Item count, const Body& body);
+  void run_dealt_items(int thread, const Body& body, Portion portion);
   void run_queued_items(int thread, const Body& body);
   void make_queues();
 

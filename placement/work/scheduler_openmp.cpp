@@ -9,7 +9,7 @@ namespace numagauge {
 void Scheduler::run_guarded(Member& member, Item item, const Body& body) noexcept {
   member.worker.found.clear();
   if (openmp_error_.happened()) return;
-  openmp_error_.guard([&] { run_item(member, item, body); });
+  openmp_error_.guard([&] { run_items(member, item, 1, body); });
 }
 
 void Scheduler::run_openmp_loop(const Body& body) {

@@ -6,6 +6,8 @@
 namespace numagauge {
 namespace {
 
+using Portion = Scheduler::Portion;
+
 // Plain counters: if two runs of one item were not ordered, ThreadSanitizer would say so.
 void run_seeded(Team& team, const Schedule& schedule, std::uint64_t seed) {
   SCOPED_TRACE(fmt::format("{}, seed {}", schedule.name, seed));
@@ -42,9 +44,10 @@ void run_seeded(Team& team, const Schedule& schedule, std::uint64_t seed) {
   }
   // The third pass is the first on a copy of the dealer's state that has been used and restored.
   for (int round = 0; round < 3; ++round) {
-    dealing.for_each([&](Worker& /*worker*/, Units item) {
+    const auto count_run = [&](Worker& /*worker*/, Units item) {
       for (std::size_t unit = item.begin; unit < item.end; ++unit) ++runs[unit];
-    });
+    };
+    dealing.for_each(count_run, random.below(2) == 0 ? Portion::item : Portion::claim);
     ++passes;
     ASSERT_EQ(runs, std::vector<int>(units, passes)) << "known work";
   }
@@ -90,6 +93,19 @@ void expect_each_item_once(Runtime runtime, std::uint64_t seeds) {
 
 TEST(Scheduler, RunsEachItemOnceOnPthreads) { expect_each_item_once(Runtime::pthreads, 1000); }
 TEST(Scheduler, RunsEachItemOnceOnOpenMp) { expect_each_item_once(Runtime::openmp, 1000); }
+
+TEST(Scheduler, AClaimIsOneCallAndStillCountsAsItsItems) {
+  const Mapping mapping = on_host("auto");
+  Team team(mapping, mapping.seat(1), Runtime::pthreads);
+  Scheduler scheduler(team, Partition::even(23, team.seats()), 2,
+                      Schedules::named("schedule", "clustered"), {}, 1);
+  std::vector<std::size_t> ends;
+  scheduler.for_each([&](Worker& /*worker*/, Units units) { ends.push_back(units.end); },
+                     Portion::claim);
+  EXPECT_THAT(ends, ElementsAre(10, 20, 22, 23));
+  EXPECT_EQ(scheduler.visits().at(1).units.size(), 10);
+  EXPECT_THAT(scheduler.items_by_cluster(), testing::Contains(12));
+}
 
 TEST(Scheduler, ALongChainOfOpenMpTasksNeedsNoDeepStack) {
   const Mapping mapping = on_host("auto");

@@ -15,6 +15,9 @@ namespace {
 
 std::size_t half_of(std::size_t length) { return divide_up(length, 2); }
 
+// A long lane gives its thread a few items at a time, and the last ones singly.
+std::size_t own_claim(std::size_t length) { return std::max<std::size_t>(1, length / 6); }
+
 // Each thread's own source of random victims.
 class VictimDice {
  public:
@@ -50,8 +53,7 @@ class FlatDealer : public Dealer {
 
   std::optional<Units> deal(int thread, int copy) override {
     Lanes& lanes = lanes_[copy];
-    const Units own =
-        lanes.take(thread, Lanes::End::front, [](std::size_t /*length*/) { return 1; });
+    const Units own = lanes.take(thread, Lanes::End::front, own_claim);
     if (own.size() > 0) return own;
 
     // If the random victim has nothing, one of its neighbours that has stands in.
