@@ -215,16 +215,18 @@ PassCost stepped_cost(const std::string& schedule, Job job, int clusters, int co
   return cost;
 }
 
-// Sixteen times the threads, as more clusters, as larger ones, or as both.
-void expect_flat_cost(const std::string& schedule, Job job) {
-  // Known work costs a little more where there are more victims to choose from. Discovered work
-  // takes twice as many steps to spread from its one seed, and idle threads poll all that time.
-  const double allowance = job == Job::discovered ? 2.5 : 1.3;
-  const PassCost small = stepped_cost(schedule, job, 4, 4);
+// Compares a machine of so many clusters of four cores with 256 cores in three shapes. The
+// allowance is for chance, and for there being more victims to choose from.
+void expect_flat_cost(const std::string& schedule, Job job, int small_clusters = 4,
+                      double allowance = 1.3) {
+  // Discovered work takes longer to spread over a larger machine, and idle threads poll their own
+  // caches all that time.
+  const double operations_allowance = job == Job::discovered ? 1.6 : allowance;
+  const PassCost small = stepped_cost(schedule, job, small_clusters, 4);
   for (const auto& [clusters, cores] : {std::pair(64, 4), {16, 16}, {4, 64}}) {
     const PassCost large = stepped_cost(schedule, job, clusters, cores);
     EXPECT_LE(large.transfers_per_thread, allowance * small.transfers_per_thread);
-    EXPECT_LE(large.operations_per_thread, allowance * small.operations_per_thread);
+    EXPECT_LE(large.operations_per_thread, operations_allowance * small.operations_per_thread);
     if (job == Job::even_known) {
       EXPECT_LE(large.busiest_line, 16);
     } else {
@@ -243,9 +245,16 @@ TEST(Scaling, UnevenKnownWorkCostsAThreadNoMoreOn256Cores) {
   expect_flat_cost("flat-stealing", Job::uneven_known);
 }
 
-TEST(Scaling, DiscoveredWorkCostsAThreadMoreOnlyAsATreeGetsDeeper) {
-  expect_flat_cost("clustered-stealing", Job::discovered);
-  expect_flat_cost("flat-stealing", Job::discovered);
+TEST(Scaling, DiscoveredWorkCostsAThreadNoMoreOn256CoresThanOn64) {
+  expect_flat_cost("clustered-stealing", Job::discovered, /*small_clusters=*/16,
+                   /*allowance=*/1.15);
+}
+
+// On four clusters this job needs only two raids a cluster, and on more it needs ten. An idle flat
+// thief visits a new victim in every step, for as long as the work takes to spread from its seed.
+TEST(Scaling, DiscoveredWorkCostsAThreadMoreThanOn16CoresOnlyAsATreeGetsDeeper) {
+  expect_flat_cost("clustered-stealing", Job::discovered, /*small_clusters=*/4, /*allowance=*/1.7);
+  expect_flat_cost("flat-stealing", Job::discovered, /*small_clusters=*/4, /*allowance=*/2.5);
 }
 
 TEST(Scaling, TheModelSeesAMachineWideCounter) {

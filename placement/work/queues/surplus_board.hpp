@@ -2,7 +2,7 @@
 //
 // A cluster is listed when its queue grows long enough for a raid, and stays listed until a thief
 // finds that it no longer is. So the board changes at most twice for each raid, and never for an
-// item. Idle cores poll only its root, and leave the rest to their shepherd.
+// item. Only shepherds poll it, and only its root while it is empty.
 //
 // Memory order: relaxed, because the board is a hint. If a thief strikes a cluster off just as its
 // queue grows again, the next push lists it anew; and a cluster runs its own items in any case.

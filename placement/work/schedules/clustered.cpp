@@ -240,8 +240,8 @@ class ClusteredQueues : public Queues {
     }
   }
 
-  // A core that has become the shepherd stays so until it has an item. Meanwhile the cluster's
-  // other idle cores see the lock held, and spare themselves the board.
+  // The first core to fall idle becomes the shepherd, and stays so until it has an item. Only it
+  // watches the board, whose every change would otherwise travel to all idle cores of the machine.
   std::optional<Item> take(int thread) override {
     std::optional<Item> item = take_at_home(thread);
     if (!steals_) return item;
@@ -249,10 +249,8 @@ class ClusteredQueues : public Queues {
     SharedLock& raid_lock = clusters_[cluster_of(thread)]->raid_lock;
     bool& is_shepherd = roles_[thread].is_shepherd;
     if (!item) {
-      const bool may_raid = is_shepherd || !raid_lock.is_held();
-      if (!may_raid || board_.is_empty()) return std::nullopt;
       if (!is_shepherd) is_shepherd = raid_lock.try_lock();
-      if (is_shepherd) item = raid(thread);
+      if (is_shepherd && !board_.is_empty()) item = raid(thread);
     }
     if (item && is_shepherd) {
       is_shepherd = false;
