@@ -46,9 +46,9 @@ bool Scheduler::leaves_it_to_openmp() const {
 
 Scheduler::Member& Scheduler::enter_job(int thread) {
   Member& member = members_[thread];
-  if (member.log_pass != pass_) {
+  if (member.log_pass != orders_.pass) {
     member.log.clear();
-    member.log_pass = pass_;
+    member.log_pass = orders_.pass;
   }
   return member;
 }
@@ -70,15 +70,12 @@ void Scheduler::for_each(const Body& body, Portion portion) {
     run_openmp_loop(body);
     return;
   }
-  // A third capture would not fit into the job itself, and would be one more cache line to fetch.
-  if (portion == Portion::item) {
-    team_.run([this, &body](int thread) { run_dealt_items(thread, body, Portion::item); });
-  } else {
-    team_.run([this, &body](int thread) { run_dealt_items(thread, body, Portion::claim); });
-  }
+  orders_.portion = portion;
+  orders_.body = body;
+  team_.run(dealing_job_);
 }
 
-void Scheduler::run_dealt_items(int thread, const Body& body, Portion portion) {
+void Scheduler::run_dealt_items(int thread) {
   Member& member = enter_job(thread);
   dealer_->enter_pass(thread);
   Backoff backoff;
@@ -89,9 +86,9 @@ void Scheduler::run_dealt_items(int thread, const Body& body, Portion portion) {
       backoff.wait();
       continue;
     }
-    const Item step = portion == Portion::item ? 1 : items->size();
+    const Item step = orders_.portion == Portion::item ? 1 : items->size();
     for (Item item = items->begin; item < items->end; item += step)
-      run_items(member, item, step, body);
+      run_items(member, item, step, orders_.body);
     backoff.reset();
     // Threads that share a CPU take turns. One time slice could otherwise do most of a pass, and
     // the counts would show the kernel's scheduler instead of ours.
@@ -136,7 +133,7 @@ void Scheduler::run_queued_items(int thread, const Body& body) {
 std::vector<Visit> Scheduler::visits() const {
   std::vector<Visit> visits;
   for (const Member& member : members_) {
-    if (member.log_pass != pass_) continue;
+    if (member.log_pass != orders_.pass) continue;
     for (const LogEntry& entry : member.log)
       visits.push_back({units_of(entry.first, entry.count), member.worker.cluster, entry.arrays});
   }
@@ -146,7 +143,7 @@ std::vector<Visit> Scheduler::visits() const {
 std::vector<std::uint64_t> Scheduler::items_by_cluster() const {
   std::vector<std::uint64_t> counts(team_.mapping().clusters());
   for (const Member& member : members_) {
-    if (member.log_pass != pass_) continue;
+    if (member.log_pass != orders_.pass) continue;
     for (const LogEntry& entry : member.log) counts[member.worker.cluster] += entry.count;
   }
   return counts;

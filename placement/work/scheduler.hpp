@@ -43,6 +43,8 @@ class Scheduler {
   // An item is up to `grain` units of one thread's slice; discovered work needs a grain of 1.
   Scheduler(Team& team, const Partition& partition, std::size_t grain, Schedule schedule,
             const QueueLimits& limits, std::uint64_t seed);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
 
   // What one call of the body gets. Single items are the same under every schedule, which suits a
   // comparison. All that a thread has claimed at once, a run within one slice, needs fewer calls.
@@ -57,7 +59,7 @@ class Scheduler {
 
   // Forgets what has run so far. It takes constant time, since each thread clears its own log
   // later.
-  void begin_pass() { ++pass_; }
+  void begin_pass() { ++orders_.pass; }
   // What ran since the last call of `begin_pass`.
   std::vector<Visit> visits() const;
   std::vector<std::uint64_t> items_by_cluster() const;
@@ -76,17 +78,25 @@ class Scheduler {
     Worker worker;
     bool shares_cpu = false;
     std::vector<LogEntry> log;
-    std::uint64_t log_pass = 0;  // the log is out of date unless this is `pass_`
+    std::uint64_t log_pass = 0;  // the log is out of date unless this is the current pass
     // For OpenMP's tasks.
     std::vector<Item> nested_tasks;
     bool in_task = false;
+  };
+
+  // All that the threads must learn anew for a job. It fits one cache line, so that they start after
+  // one transfer instead of following pointers through the caller's stack.
+  struct alignas(kLineGap) Orders {
+    std::uint64_t pass = 0;
+    Portion portion = Portion::item;
+    Body body;
   };
 
   bool leaves_it_to_openmp() const;
   Member& enter_job(int thread);
   Units units_of(Item first, Item count) const;
   void run_items(Member& member, Item first, Item count, const Body& body);
-  void run_dealt_items(int thread, const Body& body, Portion portion);
+  void run_dealt_items(int thread);
   void run_queued_items(int thread, const Body& body);
   void make_queues();
 
@@ -106,7 +116,8 @@ class Scheduler {
   std::unique_ptr<Queues> queues_;
   std::unique_ptr<Termination> termination_;
   FirstError openmp_error_;
-  alignas(kLineGap) std::uint64_t pass_ = 0;
+  Team::Job dealing_job_ = [this](int thread) { run_dealt_items(thread); };
+  Orders orders_;
 };
 
 // For known work: about 32 items a thread, which is plenty for the clustered queues' thresholds.
