@@ -4,9 +4,11 @@ import csv
 import subprocess
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 PEER = "oneTBB"
+# A round here takes a fraction of a second, and varies more than one of the other contests.
+SHORT_ROUNDS_PER_ROUND = 10
 # Seconds for each round, by job, side and variant.
 Samples = dict[str, dict[str, dict[str, list[float]]]]
 
@@ -35,18 +37,19 @@ def take_samples(program: Path, threads: int, rounds: int) -> Samples:
 
 def print_table(samples: Samples) -> None:
     """A side with variants is held to its best. Ratios are taken within each round."""
-    print(f"{'job':<12}{'side':<54}{'us a pass':>10}  speed against {PEER} (range)")
+    print(f"{'job':<12}{'side':<54}{'us a pass':>10}  speed against {PEER} (quartiles)")
     for job, sides in samples.items():
         theirs = min(sides[PEER].values(), key=median)
         for side, variants in sides.items():
             variant, times = min(variants.items(), key=lambda entry: median(entry[1]))
             ratios = [peer / own for peer, own in zip(theirs, times, strict=True)]
+            low, middle, high = quantiles(ratios, n=4)
             name = f"{side}, {variant}" if variant else side
             print(
                 f"{job:<12}{name:<54}{median(times) * 1e6:>10.2f}  "
-                f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+                f"{middle:.2f} ({low:.2f} to {high:.2f})"
             )
 
 
 def compare(build: Path, threads: int, rounds: int) -> None:
-    print_table(take_samples(build_program(build), threads, rounds))
+    print_table(take_samples(build_program(build), threads, SHORT_ROUNDS_PER_ROUND * rounds))

@@ -84,10 +84,11 @@ class PinnedArena {
   Pinner pinner_;
 };
 
-// The median of several stretches of passes, after one that warms up.
+// One side's turn: the median of a few stretches of passes, after one that warms up. It is short,
+// so that all sides of a round meet the same state of the machine.
 double seconds_per_pass(const auto& pass) {
-  constexpr int kStretches = 9;
-  constexpr double kStretchSeconds = 0.01;
+  constexpr int kStretches = 3;
+  constexpr double kStretchSeconds = 0.003;
   std::vector<double> times;
   for (int stretch = 0; stretch <= kStretches; ++stretch) {
     const Stopwatch watch;
@@ -268,7 +269,7 @@ void time_all_jobs(std::string_view threads_text, std::string_view rounds_text) 
   const Machine machine = Machine::host();
   const Mapping mapping(Layout::named("auto", machine), machine);
   const auto threads = static_cast<int>(parse_integer(threads_text, 1, mapping.layout().cores()));
-  const std::int64_t rounds = parse_integer(rounds_text, 1, 1000);
+  const std::int64_t rounds = parse_integer(rounds_text, 1, 100'000);
   const Cores cores{mapping, mapping.seat(threads, Binding::close)};
 
   SmallPass small_pass(cores);

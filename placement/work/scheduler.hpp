@@ -84,8 +84,8 @@ class Scheduler {
     bool in_task = false;
   };
 
-  // All that the threads must learn anew for a job. It fits one cache line, so that they start after
-  // one transfer instead of following pointers through the caller's stack.
+  // All that the threads must learn anew for a job. It fits one cache line, so that they start
+  // after one transfer instead of following pointers through the caller's stack.
   struct alignas(kLineGap) Orders {
     std::uint64_t pass = 0;
     Portion portion = Portion::item;
