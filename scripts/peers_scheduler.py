@@ -35,20 +35,25 @@ def take_samples(program: Path, threads: int, rounds: int) -> Samples:
     return samples
 
 
+def speed_text(own_times: list[float], peer_times: list[float]) -> str:
+    """Ratios are taken within each round."""
+    ratios = [peer / own for peer, own in zip(peer_times, own_times, strict=True)]
+    low, middle, high = quantiles(ratios, n=4)
+    return f"{middle:.2f} ({low:.2f} to {high:.2f})"
+
+
 def print_table(samples: Samples) -> None:
-    """A side with variants is held to its best. Ratios are taken within each round."""
-    print(f"{'job':<12}{'side':<54}{'us a pass':>10}  speed against {PEER} (quartiles)")
+    print(f"Speed against {PEER}: the median of the rounds, and their quartiles")
+    print(f"{'job':<12}{'side':<52}{'us a pass':>10}  {'at the same grain':<21}at its best grain")
     for job, sides in samples.items():
-        theirs = min(sides[PEER].values(), key=median)
+        peers_best = min(sides[PEER].values(), key=median)
         for side, variants in sides.items():
-            variant, times = min(variants.items(), key=lambda entry: median(entry[1]))
-            ratios = [peer / own for peer, own in zip(theirs, times, strict=True)]
-            low, middle, high = quantiles(ratios, n=4)
-            name = f"{side}, {variant}" if variant else side
-            print(
-                f"{job:<12}{name:<54}{median(times) * 1e6:>10.2f}  "
-                f"{middle:.2f} ({low:.2f} to {high:.2f})"
-            )
+            for variant, times in variants.items():
+                name = f"{side}, {variant}" if variant else side
+                print(
+                    f"{job:<12}{name:<52}{median(times) * 1e6:>10.2f}  "
+                    f"{speed_text(times, sides[PEER][variant]):<21}{speed_text(times, peers_best)}"
+                )
 
 
 def compare(build: Path, threads: int, rounds: int) -> None:

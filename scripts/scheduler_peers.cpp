@@ -115,8 +115,11 @@ class SmallPass {
   explicit SmallPass(const Cores& cores) : cores_(cores) {}
 
   void run_round() {
-    for (const TeamSide& side : kTeamSides) time_team(side);
-    for (const std::size_t grain : {1024, 4096, 16384}) time_tbb(grain);
+    // The first is the grain that numagauge::Placer chooses for two threads.
+    for (const std::size_t grain : {1024, 4096, 16384}) {
+      for (const TeamSide& side : kTeamSides) time_team(side, grain);
+      time_tbb(grain);
+    }
   }
 
  private:
@@ -140,25 +143,18 @@ class SmallPass {
     return seconds;
   }
 
-  void time_team(const TeamSide& side) {
+  void time_team(const TeamSide& side, std::size_t grain) {
     Team team(cores_.mapping, cores_.seats, side.runtime);
-    const Partition partition = Partition::even(kCount / kPerUnit, cores_.seats);
-    const Schedule& schedule = Schedules::named("schedule", side.schedule);
-    // OpenMP's dynamic loop is a peer, so it too is held to the best of several grains.
-    const std::vector<std::size_t> grains = schedule.is_openmp_dynamic
-                                                ? std::vector<std::size_t>{1, 4, 16}
-                                                : std::vector{usual_grain(partition)};
+    Scheduler scheduler(team, Partition::even(kCount / kPerUnit, cores_.seats), grain / kPerUnit,
+                        Schedules::named("schedule", side.schedule), {}, 1);
     const auto add_to_units = [values = values_](Worker& /*worker*/, Units units) {
       add_one(values, units.begin * kPerUnit, units.end * kPerUnit);
     };
-    for (const std::size_t grain : grains) {
-      Scheduler scheduler(team, partition, grain, schedule, {}, 1);
-      const double seconds = verified_seconds([&] {
-        scheduler.begin_pass();
-        scheduler.for_each(add_to_units, Scheduler::Portion::claim);
-      });
-      print_sample(kJob, side.name, fmt::format("grain {}", grain * kPerUnit), seconds);
-    }
+    const double seconds = verified_seconds([&] {
+      scheduler.begin_pass();
+      scheduler.for_each(add_to_units, Scheduler::Portion::claim);
+    });
+    print_sample(kJob, side.name, fmt::format("grain {}", grain), seconds);
   }
 
   void time_tbb(std::size_t grain) {
