@@ -5,7 +5,7 @@ namespace numagauge {
 namespace {
 
 PagePolicy bind_to_one_bank(const Mapping& /*mapping*/, const BankShares& named) {
-  const BankShares banks = named.empty() ? BankShares{{.bank = 0}} : named;
+  BankShares banks = named.empty() ? BankShares{{.bank = 0}} : named;
   if (banks.size() > 1 || banks.front().weight != 1) {
     throw InputError("one-bank takes one bank, as in one-bank:2; for several, use interleave:0/2");
   }
