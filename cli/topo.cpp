@@ -1,9 +1,24 @@
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "cli/command.hpp"
 #include "topology/describe.hpp"
+#include "topology/devices.hpp"
 
 namespace numagauge::cli {
 namespace {
+
+std::string topo_json(const Mapping& mapping, const IoDevices& devices) {
+  Json whole = Json::parse(mapping_json(mapping));
+  Json& listed = whole["devices"] = Json::array();
+  for (const IoDevice& device : devices) {
+    listed.push_back({{"kind", kIoKindNames(device.kind)},
+                      {"names", device.names},
+                      {"pci", device.pci},
+                      {"model", device.model},
+                      {"nodes", device.nodes}});
+  }
+  return dump(whole, 2) + '\n';
+}
 
 int topo(const Arguments& arguments) {
   const Mapping mapping = mapping_from(arguments);
@@ -13,7 +28,10 @@ int topo(const Arguments& arguments) {
     write_file(path, mapping.layout().to_toml());
     warn(fmt::format("pinned; use it with --layout {}", shell_word(path)));
   }
-  print(arguments.has("json") ? mapping_json(mapping, 2) + '\n' : draw_mapping(mapping));
+  const IoDevices devices =
+      arguments.has("machine") ? devices_in_xml(arguments.get("machine")) : host_devices();
+  print(arguments.has("json") ? topo_json(mapping, devices)
+                              : draw_mapping(mapping) + describe_devices(devices));
   return kDone;
 }
 
