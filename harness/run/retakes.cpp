@@ -27,12 +27,21 @@ bool deserves_retake(const Repetition& repetition) {
 
 }  // namespace
 
-Retakes::Retakes() {
+double runs_behind(const Repetition& repetition) {
+  for (const Measure& measure : repetition.metrics) {
+    if (measure.name == kRetakes.name) return 1 + measure.value;
+  }
+  return 1;
+}
+
+Retakes::Retakes(bool watches_other_work) : watches_other_work_(watches_other_work) {
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { ++times_continued; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGCONT, &action, nullptr);
 }
+
+bool Retakes::has_company() { return watches_other_work_ && other_work_.is_busy(); }
 
 Repetition Retakes::take_once(const Attempt& attempt, FixtureCache& fixtures) {
   const unsigned continued_before = times_continued;
@@ -41,7 +50,7 @@ Repetition Retakes::take_once(const Attempt& attempt, FixtureCache& fixtures) {
   if (repetition.status != Status::ok) return repetition;
   if (throttled_periods() != throttled_before) repetition.warnings.insert(Warning::throttled);
   const bool was_stopped = times_continued != continued_before;
-  const bool had_company = other_work_.is_busy();
+  const bool had_company = has_company();
   if (was_stopped || had_company) repetition.warnings.insert(Warning::disturbed);
   return repetition;
 }
@@ -51,7 +60,7 @@ Repetition Retakes::take(const Attempt& attempt, FixtureCache& fixtures) {
   const int allowed = vain_in_a_row_ < kMostVainInARow ? kMostRetakes : 0;
   int retakes = 0;
   while (retakes < allowed && deserves_retake(repetition)) {
-    if (other_work_.is_busy()) other_work_.wait_for_verdict();
+    if (has_company()) other_work_.wait_for_verdict();
     repetition = take_once(attempt, fixtures);
     ++retakes;
   }

@@ -12,7 +12,7 @@ namespace numagauge {
 class Retakes {
  public:
   // From now on it notices when the process is stopped and continued.
-  Retakes();
+  explicit Retakes(bool watches_other_work = true);
 
   // As run_repetition, with the warnings `disturbed` and `throttled` for what befell the whole
   // process meanwhile.
@@ -20,9 +20,14 @@ class Retakes {
 
  private:
   Repetition take_once(const Attempt& attempt, FixtureCache& fixtures);
+  bool has_company();
 
+  bool watches_other_work_;
   OtherWorkWatch other_work_;
   int vain_in_a_row_ = 0;
 };
+
+// How often the case ran for this repetition: once, and once more for each retake.
+double runs_behind(const Repetition& repetition);
 
 }  // namespace numagauge

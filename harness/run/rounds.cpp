@@ -69,8 +69,7 @@ std::vector<std::vector<const Case*>> batches_of(const Plan& plan) {
 }
 
 Turn timed_turn(const Case& planned, int round, int repetitions) {
-  const int stints = count_stints(repetitions);
-  const auto stint_of = [&](int some_round) { return some_round * stints / repetitions; };
+  const auto stint_of = [&](int some_round) { return stint_of_round(some_round, repetitions); };
   Turn turn{.planned = &planned, .round = round, .stint = stint_of(round)};
   if (!planned.skip.empty()) return turn;
   turn.seconds = planned.seconds;
@@ -149,6 +148,10 @@ class TurnRunner {
 };
 
 }  // namespace
+
+int stint_of_round(int round, int repetitions) {
+  return round * count_stints(repetitions) / repetitions;
+}
 
 double estimated_seconds(const Case& planned, int repetitions) {
   double seconds = 0;

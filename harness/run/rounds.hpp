@@ -40,5 +40,6 @@ struct Rounds {
 // Runs what the folder's journal still lacks. Throws Stopped.
 void run_rounds(const std::vector<Plan>& plans, const Rounds& rounds, RunWriter& writer);
 double estimated_seconds(const Case& planned, int repetitions);
+int stint_of_round(int round, int repetitions);
 
 }  // namespace numagauge
