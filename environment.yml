@@ -23,6 +23,7 @@ dependencies:
   - libjpeg-turbo
   - zlib
   - xxhash
+  - pcre2
   - fftw
   - python
   - matplotlib-base

@@ -20,7 +20,7 @@ namespace numagauge::cli {
 namespace {
 
 constexpr int kUsualRepetitions = 9;
-// Measuring ends this much before a time limit, since writing the files takes a moment too.
+// Measuring ends this much before a time limit.
 constexpr double kWritingShare = 0.1;
 constexpr double kMostWritingSeconds = 10;
 
@@ -44,9 +44,22 @@ void refuse_resume(const std::string& folder, const std::optional<std::string>& 
                      *difference);
 }
 
+std::vector<Plan> plan_and_record(const Measurement& measurement, const MemoryBudget& room,
+                                  Run& run) {
+  std::vector<Plan> plans = measurement.plan(room, run.context.repetitions);
+  run.benchmarks.clear();
+  for (Plan& plan : plans) {
+    plan.settle_warnings();
+    run.benchmarks.push_back(record_of(plan));
+  }
+  return plans;
+}
+
 // False if it stopped early, which it has then said.
-bool run_until_stopped(const std::vector<Plan>& plans, const Rounds& rounds, RunWriter& writer) {
+bool run_until_stopped(const Measurement& measurement, const std::vector<Plan>& plans,
+                       const Rounds& rounds, RunWriter& writer) {
   try {
+    if (measurement.run) return measurement.run(plans, rounds, writer);
     run_rounds(plans, rounds, writer);
     return true;
   } catch (const Stopped&) {
@@ -91,6 +104,10 @@ Strings deciding_options(const Arguments& arguments) {
   return options;
 }
 
+double measuring_seconds(double limit) {
+  return limit - std::min(kWritingShare * limit, kMostWritingSeconds);
+}
+
 int measure(const Measurement& measurement, const Arguments& arguments) {
   const Mapping& mapping = measurement.mapping;
   Rounds rounds{static_cast<int>(arguments.integer("repetitions", kUsualRepetitions, 1, 1000)),
@@ -119,21 +136,19 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
       earlier ? recorded_room(earlier->context.room, MemoryBudget::of(mapping.machine()))
               : MemoryBudget::of(mapping.machine());
   run.context.room = room_record(room);
-  std::vector<Plan> plans = measurement.plan(room, rounds.repetitions);
-  for (Plan& plan : plans) plan.settle_warnings();
-  for (const Plan& plan : plans) run.benchmarks.push_back(record_of(plan));
+  std::vector<Plan> plans = plan_and_record(measurement, room, run);
   if (earlier) refuse_resume(folder, plan_difference(earlier->benchmarks, run.benchmarks));
 
   const std::string heading =
       fmt::format("{}\n{}\n\n", describe_machine(mapping.machine()), describe_layout(mapping));
   if (arguments.has("dry-run")) {
-    print(heading + dry_run_text(plans, rounds.repetitions));
+    print(heading +
+          (measurement.dry_run ? measurement.dry_run() : dry_run_text(plans, rounds.repetitions)));
     return kDone;
   }
 
   check_stop();
-  const double for_writing = std::min(kWritingShare * limit, kMostWritingSeconds);
-  if (limit > 0) stop_after(limit - for_writing - running.seconds());
+  if (limit > 0) stop_after(measuring_seconds(limit) - running.seconds());
   std::optional<Counters> counters;
   if (arguments.has("counters") || arguments.has("counter-group")) {
     counters.emplace(mapping, arguments.get("counter-group"), warn);
@@ -142,13 +157,16 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   if (folder.empty()) folder = RunWriter::fresh_folder(run.context.host_name);
   RunWriter writer(folder, resume);
   if (counters) run.context.counters = counters->record();
+  if (measurement.prepare) {
+    measurement.prepare(folder);
+    plans = plan_and_record(measurement, room, run);
+  }
   writer.begin(std::move(run), mapping.machine().xml);
   print(heading);
-  if (measurement.on_start) measurement.on_start(folder);
   rounds.on_done = [&](const BenchmarkInfo& benchmark) {
     print(benchmark_text(summarise(benchmark, writer.run().repetitions), writer.run().context));
   };
-  const bool complete = run_until_stopped(plans, rounds, writer);
+  const bool complete = run_until_stopped(measurement, plans, rounds, writer);
   if (counters) writer.record_counters(counters->record());
   writer.finish(complete, summary_csv(summarise(writer.run())));
   if (!complete) return kStoppedEarly;

@@ -1,5 +1,11 @@
-numagauge_folder(launch STATIC UNTIMED EXCLUDE "^(preload|samples)/" USES harness LIBRARIES external::numa)
+numagauge_folder(launch STATIC UNTIMED EXCLUDE "^(preload|samples|timer)/" USES harness LIBRARIES external::numa external::pcre2-8)
 add_subdirectory(preload)
+
+# It runs under the program's OMP_PROC_BIND, so it must not link an OpenMP runtime.
+add_executable(numagauge-timer timer/main.cpp)
+target_link_libraries(numagauge-timer PRIVATE numagauge_options)
+set_target_properties(numagauge-timer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NUMAGAUGE_HELPERS})
+add_dependencies(numagauge_launch numagauge-timer)
 
 # Programs that know nothing of numagauge, for the tests.
 if(NUMAGAUGE_TESTS)

@@ -9,7 +9,7 @@ conda_prefix=${NUMAGAUGE_CONDA_PREFIX:-$root/build-env}
 # shellcheck disable=SC2034 # the scripts use it
 libraries=(
   libhwloc-dev libnuma-dev libbenchmark-dev libhwy-dev libcli11-dev libfmt-dev libtomlplusplus-dev
-  nlohmann-json3-dev libpng-dev libtiff-dev libjpeg-dev zlib1g-dev libxxhash-dev
+  nlohmann-json3-dev libpng-dev libtiff-dev libjpeg-dev zlib1g-dev libxxhash-dev libpcre2-dev
 )
 
 say() { echo "${0##*/}: $*" >&2; }

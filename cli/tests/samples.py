@@ -23,6 +23,7 @@ BUILD_COMMANDS = {
     "linked-jemalloc": "gfortran -O1 -fopenmp {}/common.f90 -l:libjemalloc.so.2 -o linked-jemalloc",
     "sanitized": "cc -O1 -fopenmp -fsanitize=address {}/masks.c -o sanitized",
     "rank": "mpicc -O1 -fopenmp {}/rank.c -o rank",
+    "where": "cc -O1 -fopenmp {}/where.c -o where",
     "common": "gfortran -O1 -fopenmp {}/common.f90 -o common",
 }
 

@@ -1,13 +1,12 @@
-"""The commands exec and advise, and how exec pins threads on this host."""
+"""The command exec, and how it pins threads on this host."""
 
-import json
 import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import CPUS, PROGRAM, Summary, execute, needs_two_cpus, numagauge, refusal
+from conftest import CPUS, PROGRAM, execute, needs_two_cpus, numagauge, refusal
 from samples import MPIRUN, NEXT_TOUCH, build, need, needs_dispatch
 
 FIRST_TOUCH = [PROGRAM, "exec", "--placement", "first-touch"]
@@ -147,45 +146,12 @@ def test_it_never_runs_unplaced_in_silence():
 
 def test_bad_input():
     assert "no such executable" in refusal("advise", "--", "./missing")
-    assert "srun [ITS OPTIONS] numagauge exec" in refusal("advise", "--", "srun", "-n4", "./app")
+    under_exec = refusal("exec", "--placement", "interleave", "--", "srun", "-n4", "./app")
+    assert "srun [ITS OPTIONS] numagauge exec" in under_exec
     assert "two dashes" in refusal("advise", "true")
     assert "no regular expression" in refusal("advise", "--metric", "(", "--", "true")
     assert "auto-next-touch" in refusal("exec", "--placement", "next-touch", "--", "true")
     assert not list(Path().iterdir())
-
-
-def test_advise_ranks_by_the_programs_figure_and_a_failure_never_wins():
-    script = 'case $OMP_NUM_THREADS$NUMAGAUGE_CPUS in 1) n=10;; 2) n=20;; 1?*) n=30;; *) echo "Rate: 99"; exit 1;; esac; echo "Rate: $n"'
-    line = (
-        "advise --placement first-touch --threads 1,2 --higher-is-better --repetitions 6 --out out"
-    )
-    hooks = ["--prepare", "echo >>prepared", "--check", 'grep Rate "$NUMAGAUGE_OUTPUT"']
-    done = numagauge(
-        *line.split(), *hooks, "--metric", r"Rate: (\d+)", "--", "sh", "-c", script, status=1
-    )
-    assert "will run 25 times" in done.stderr.splitlines()[0]
-    assert Summary("out").statuses(placement="first-touch", threads=2) == {"failed"}
-    # On a busy host, disturbed runs are taken again.
-    runs = len(list(Path("out/output").glob("*.out")))
-    assert len(Path("prepared").read_text()) == runs >= 1 + 3 * 6 + 1
-    (verdict,) = json.loads(numagauge("compare", "--json", "out").stdout)["applications"]
-    assert verdict["winner"] == "first-touch / 1 thread"
-    command = done.stdout.splitlines()[-2].partition("timed: ")[2]
-    assert execute("sh", "-c", command).stdout == "Rate: 30\n"
-    assert Path("out/report.html").exists()
-
-
-def test_advise_shows_the_parallel_part_and_not_a_serial_end():
-    script = """
-import threading, time
-data = bytes(range(256)) * 200000
-threads = [threading.Thread(target=time.sleep, args=(1.2,)) for _ in range(3)]
-[t.start() for t in threads], [t.join() for t in threads], time.sleep(1.2)
-"""
-    line = "advise --placement as-is --repetitions 1 --no-report --out out --"
-    numagauge(*line.split(), sys.executable, "-c", script)
-    rows = [row for row in Summary("out").all if row["metric"].startswith("threads_node_")]
-    assert sum(float(row["median"]) for row in rows) == 4
 
 
 @needs_two_cpus

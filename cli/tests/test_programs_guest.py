@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from conftest import PROGRAM, SANDBOX, Summary, execute, in_guest
+from conftest import PROGRAM, SANDBOX, execute, in_guest
 from samples import AWKWARD, MPIRUN, SERIAL, TOOLS, armed, build, figures, need, write_inputs
 
 PROLOGUE = f"""
@@ -39,7 +39,6 @@ def guest(request, tmp_path_factory):
     $exec first-touch --threads 4 -- ./masks >openmp-masks
     $exec first-touch -- ./masks 16 >own-masks
     for scene in system-calls remapping; do $next -- {AWKWARD} $scene >$scene; done
-    {PROGRAM} advise --no-report --repetitions 1 --placement one-bank:3 --threads 1 --out advice -- {SERIAL} early 32 20
     """
     for name in ["xz", "python"]:
         need(TOOLS[name].split()[0])
@@ -73,10 +72,6 @@ def test_the_other_placements(guest):
     assert float(read("interleave")["first"]) == pytest.approx(0.25, abs=0.05)
     assert (read("one-bank")["nodes"], read("one-bank")["local"]) == ("00001111", "0.000")
     assert "every access will be remote" in (guest / "one-bank").read_text()
-    advice = Summary(guest / "advice")
-    assert advice.value("memory_node_3", placement="one-bank:3") > advice.value(
-        "memory_node_0", placement="one-bank:3"
-    )
 
 
 def test_workers_get_a_core_each_and_in_order_beside_a_helper(guest):

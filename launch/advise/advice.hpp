@@ -1,29 +1,20 @@
-// A user's program as a benchmark: as it is, and under each placement.
+// A user's program as a benchmark: as it is, and in each launch that the question asks about.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "harness/plan/benchmark.hpp"
+#include "launch/advise/question.hpp"
 #include "launch/advise/timed_program.hpp"
 
 namespace numagauge {
 
-// The rival that runs the program without numagauge.
-inline const std::string kAsIs = "as-is";
-
 struct Advice {
-  TimedProgram program;
-  std::string layout;  // empty for the default
-  std::vector<std::string> placements;
-  std::vector<int> threads;  // none leaves their number to the program
-  std::vector<Binding> bindings;
-  std::vector<std::string> next_touch_flags;
+  Plan plan;
+  Invocation warm_up;
 };
 
-// The cases share `advice`, so its program's folder may be set after planning. `mapping` must
-// outlive them. Throws InputError for a bad --metric.
-Plan plan_advice(const std::shared_ptr<const Advice>& advice, const Mapping& mapping);
+// `program` and `mapping` must outlive the plan. One that is made after the warm-up has the same
+// cases, and also knows the mapped files and the program's size. Throws InputError.
+Advice plan_advice(const Question& question, const TimingOptions& options, TimedProgram& program,
+                   const Mapping& mapping);
 
 }  // namespace numagauge

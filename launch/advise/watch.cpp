@@ -1,126 +1,131 @@
 #include "launch/advise/watch.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
-#include "base/files.hpp"
-#include "base/stop.hpp"
-#include "harness/run/trial.hpp"
+#include "harness/run/lost_time.hpp"
 
 namespace numagauge {
 namespace {
 
-// The pause between two samples doubles from the first to the longest.
-constexpr double kFirstPauseSeconds = 0.05;
+// The pause between two samples is this share of the time so far, within the limits below.
+constexpr double kPauseShare = 0.1;
+constexpr double kShortestPauseSeconds = 0.02;
+constexpr double kShortestDiscoveryPauseSeconds = 0.002;
 constexpr double kLongestPauseSeconds = 1;
-// Reading numa_maps walks the program's page tables, which slows the program down.
-constexpr double kLargestShareOfTime = 0.01;
-constexpr double kStopCheckSeconds = 0.2;
-// Sizes that differ by less than this count as the same phase of the program.
-constexpr double kSameSize = 0.1;
+// In a timed run, sampling threads and sampling memory may each take this share of one CPU.
+constexpr double kEvidenceShare = 0.03;
+// A thread that is not runnable just now is busy if it has had this share of a CPU.
+constexpr double kLeastBusyShare = 0.25;
+// A sample is steady with this share of the program's busy threads, and of its memory.
+constexpr double kSteadyShare = 0.75;
+// More CPU time than the busy threads explain, by this factor, belongs to threads that were missed.
+constexpr double kMostUnexplained = 1.05;
 
-double total_of(const std::map<int, double>& by_node) {
-  double total = 0;
-  for (const auto& [node, amount] : by_node) total += amount;
-  return total;
-}
-
-double amount_on(const std::map<int, double>& by_node, int node) {
-  return by_node.contains(node) ? by_node.at(node) : 0;
-}
-
-std::vector<std::string> pieces_of_file(const std::string& path, char separator) {
-  return split(read_setting(path).value_or(""), separator);
-}
-
-double value_of_field(const std::string& field) {
-  return to_number(split(field, '=').back()).value_or(0);
-}
-
-// A line of numa_maps: "7f00 default anon=12 dirty=12 N0=4 N2=8 kernelpagesize_kB=4".
-void add_anonymous_bytes(const std::string& line, std::map<int, double>& by_node) {
-  if (line.find(" anon=") == std::string::npos) return;
-  const std::vector<std::string> fields = split(line, ' ');
-  const double page_size = value_of_field(fields.back()) * kKiB;
-  for (const std::string& field : fields) {
-    if (!field.starts_with('N')) continue;
-    const auto node = to_integer(split(field.substr(1), '=').front());
-    if (node) by_node[static_cast<int>(*node)] += page_size * value_of_field(field);
+// The last one of about the full size, if it is in the later half. An earlier one may show pages
+// that were still to be allocated or moved.
+const WatchSample* late_memory(const std::vector<const WatchSample*>& steady) {
+  double largest = 0;
+  for (const WatchSample* sample : steady) {
+    if (sample->memory) largest = std::max(largest, sample->memory->total());
   }
-}
-
-// The CPU on which a thread last ran, or -1 if the thread has gone.
-int last_cpu_of(const std::filesystem::path& task) {
-  // The thread's name may hold spaces, so the fields are counted from the bracket that ends it.
-  constexpr std::size_t kCpuField = 37;
-  const std::string stat = read_setting(task / "stat").value_or("");
-  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  if (fields.size() <= kCpuField) return -1;
-  return static_cast<int>(to_integer(fields[kCpuField]).value_or(-1));
-}
-
-std::optional<int> wait_unless_stopped(Process& process, double seconds) {
-  const Stopwatch waited;
-  while (waited.seconds() < seconds) {
-    const auto status = process.wait_for(std::min(seconds, kStopCheckSeconds));
-    if (status) return status;
-    check_stop();
+  for (std::size_t count = steady.size(); count > steady.size() / 2; --count) {
+    const WatchSample* sample = steady[count - 1];
+    if (sample->memory && largest > 0 && sample->memory->total() >= kSteadyShare * largest)
+      return sample;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 }  // namespace
 
-void Watch::add_process(const std::string& id, Sample& sample) {
-  const std::string folder = "/proc/" + id;
-  for (const std::string& line : pieces_of_file(folder + "/numa_maps", '\n'))
-    add_anonymous_bytes(line, sample.bytes_by_node);
+double WatchSample::busy() const {
+  double sum = 0;
+  for (const auto& [node, threads] : busy_by_node) sum += threads;
+  return sum;
+}
 
-  std::error_code gone;
-  std::filesystem::directory_iterator task(folder + "/task", gone);
-  for (; !gone && task != std::filesystem::directory_iterator(); task.increment(gone)) {
-    const int cpu = last_cpu_of(task->path());
-    if (machine_.has_cpu(cpu)) {
-      ++sample.threads_by_node[machine_.domain_of(cpu).nearest];
-      cpus_.insert(cpu);
-    }
-    for (const std::string& child : pieces_of_file(task->path() / "children", ' ')) {
-      if (!child.empty()) add_process(child, sample);
-    }
+std::optional<WatchSample> steady_part(const std::vector<WatchSample>& samples, double mean_cpus) {
+  if (samples.size() < 2) return std::nullopt;
+  std::vector<double> counts;
+  for (const WatchSample& sample : samples) counts.push_back(sample.busy());
+  std::ranges::sort(counts, std::greater());
+  // A count must be seen twice to be held.
+  const double held = counts[1];
+  const bool missed_more = held < kSteadyShare * counts[0] || mean_cpus > kMostUnexplained * held;
+  if (held == 0 || missed_more) return std::nullopt;
+
+  std::vector<const WatchSample*> steady;
+  WatchSample mean;
+  for (const WatchSample& sample : samples) {
+    if (sample.busy() < kSteadyShare * held) continue;
+    steady.push_back(&sample);
+    mean.seconds += sample.seconds;
+    for (const auto& [node, threads] : sample.busy_by_node)
+      mean.busy_by_node[node] += threads * sample.seconds;
   }
-}
-
-// A serial end must not replace the picture of the parallel part.
-void Watch::keep_if_fullest(const Sample& sample) {
-  const double size = total_of(sample.bytes_by_node);
-  const double fullest_size = total_of(fullest_.bytes_by_node);
-  const bool is_larger = size > (1 + kSameSize) * fullest_size;
-  const bool is_as_large = size >= (1 - kSameSize) * fullest_size;
-  const bool is_as_busy = total_of(sample.threads_by_node) >= total_of(fullest_.threads_by_node);
-  if (is_larger || (is_as_large && is_as_busy)) fullest_ = sample;
-}
-
-int Watch::follow(Process& process) {
-  double pause = kFirstPauseSeconds;
-  while (true) {
-    const auto status = wait_unless_stopped(process, pause);
-    if (status) return *status;
-    const Stopwatch sampling;
-    Sample sample;
-    add_process(std::to_string(process.id()), sample);
-    keep_if_fullest(sample);
-    pause = std::min(2 * pause, kLongestPauseSeconds);
-    pause = std::max(pause, sampling.seconds() / kLargestShareOfTime);
+  for (auto& [node, threads] : mean.busy_by_node) threads /= mean.seconds;
+  if (const WatchSample* late = late_memory(steady)) {
+    mean.memory = late->memory;
+    mean.huge_share = late->huge_share;
   }
+  return mean;
 }
 
-void Watch::report(Trial& trial) const {
-  if (total_of(fullest_.bytes_by_node) == 0) return;
-  for (const int node : machine_.node_ids())
-    trial.report(metric::kMemoryNode, node, amount_on(fullest_.bytes_by_node, node));
-  for (const int node : machine_.node_ids())
-    trial.report(metric::kThreadsNode, node, amount_on(fullest_.threads_by_node, node));
-  trial.report(metric::kCpusUsed, static_cast<double>(cpus_.size()));
+double Watch::seconds_until_due() const {
+  const bool is_discovery = purpose_ == Purpose::discovery;
+  const double shortest = is_discovery ? kShortestDiscoveryPauseSeconds : kShortestPauseSeconds;
+  const double usual = std::clamp(kPauseShare * last_sample_at_, shortest, kLongestPauseSeconds);
+  const double affordable = is_discovery ? 0 : thread_sample_cost_ / kEvidenceShare;
+  return last_sample_at_ + std::max(usual, affordable) - running_.seconds();
+}
+
+WatchSample Watch::count_busy(const FamilySample& family) {
+  WatchSample sample{.seconds = running_.seconds() - last_sample_at_};
+  for (const auto& [id, thread] : family.threads) {
+    const double before = threads_.contains(id) ? threads_.at(id).cpu_seconds : 0;
+    const bool has_worked = thread.cpu_seconds - before > kLeastBusyShare * sample.seconds;
+    const bool is_busy = thread.is_runnable || has_worked;
+    if (!is_busy || !machine_.has_cpu(thread.cpu)) continue;
+    ++sample.busy_by_node[machine_.domain_of(thread.cpu).nearest];
+    cpus_.insert(thread.cpu);
+  }
+  threads_ = family.threads;
+  return sample;
+}
+
+// The first sample of a more parallel part is worth more than its share of the time.
+bool Watch::is_memory_due(double busy) const {
+  if (purpose_ == Purpose::discovery) return true;
+  const bool is_affordable = running_.seconds() >= next_memory_at_;
+  if (busy == 0 || busy < kSteadyShare * most_busy_) return false;
+  return is_affordable || kSteadyShare * busy > busy_at_last_memory_;
+}
+
+void Watch::add_memory(const FamilySample& family, WatchSample& sample) {
+  const double before = thread_cpu_seconds();
+  MemorySample memory = sample_memory(family.processes);
+  if (purpose_ == Purpose::evidence_with_page_sizes)
+    sample.huge_share = huge_page_share(family.processes);
+  next_memory_at_ = running_.seconds() + (thread_cpu_seconds() - before) / kEvidenceShare;
+  busy_at_last_memory_ = sample.busy();
+
+  for (const auto& [file, bytes] : memory.bytes_by_file)
+    bytes_by_file_[file] = std::max(bytes_by_file_[file], bytes);
+  private_bytes_ = std::max(private_bytes_, memory.private_bytes);
+  memory.bytes_by_file.clear();
+  sample.memory = std::move(memory);
+}
+
+void Watch::sample(const std::vector<int>& ranks) {
+  const double before = thread_cpu_seconds();
+  const FamilySample family = sample_family(ranks);
+  WatchSample sample = count_busy(family);
+  thread_sample_cost_ = thread_cpu_seconds() - before;
+  last_sample_at_ = running_.seconds();
+  if (ranks.empty()) return;
+  most_busy_ = std::max(most_busy_, sample.busy());
+  if (is_memory_due(sample.busy())) add_memory(family, sample);
+  samples_.push_back(std::move(sample));
 }
 
 }  // namespace numagauge

@@ -5,33 +5,41 @@
 #include <string>
 #include <vector>
 
-#include "topology/mapping.hpp"
+#include "launch/exec/launch.hpp"
+#include "launch/exec/process_memory.hpp"
 
 namespace numagauge {
 
-// The one placement that is the preloaded library's own, and no policy of the registry.
+// These are no page policies of the registry, since they exist only for a whole process.
+inline const std::string kOneSocket = "one-socket";
+inline const std::string kPreferred = "preferred";
 inline const std::string kAutoNextTouch = "auto-next-touch";
 
 // Their names, from the simplest to the most involved.
 std::vector<std::string> program_placements();
-// Throws InputError unless `placement` is one of those names, with banks where it takes any. The
-// functions below expect a placement that has passed.
+// The one that leaves each page where it is first touched, and only pins the threads.
+std::string local_placement();
+// Throws InputError unless `placement` is one of those names, with banks or a socket where it takes
+// any. The functions below expect a placement that has passed.
 void check_placement(const std::string& placement, const Mapping& mapping);
 
 // Its place in program_placements(), counted from 1.
 int placement_effort(const std::string& placement);
-// The nodes that it confines the pages to. None means wherever they are first touched.
-std::vector<int> placement_nodes(const std::string& placement, const Mapping& mapping);
+
+// The CPUs that a launch may use, in the hardware's order, and where its pages go.
+struct Confinement {
+  std::vector<int> cpus;
+  MemoryPolicy memory;
+};
+// Throws InputError for an unknown device, or one whose CPUs are not granted.
+Confinement confine(const Launch& launch, const Mapping& mapping, int local_rank);
+// The nodes that serve these CPUs.
+std::vector<int> nodes_near(const std::vector<int>& cpus, const Machine& machine);
+
 // Why the kernel will not move pages as the placement expects, if it will not.
 std::optional<std::string> mover_refusal(const std::string& placement, const Mapping& mapping);
-// Why the program at `path` cannot run under it on this machine, if it cannot.
-std::optional<std::string> placement_obstacle(const std::string& placement, const Mapping& mapping,
-                                              const std::string& path);
-// Whether it relies on the kernel's NUMA balancing.
-bool uses_balancer(const std::string& placement);
-
-// Gives this process, and so the program that replaces it, the placement's memory policy. Throws
-// InputError if the kernel refuses it.
-void set_memory_policy(const std::string& placement, const Mapping& mapping);
+// Why this host cannot give any program the launch's pages, if it cannot.
+std::optional<std::string> host_obstacle(const Launch& launch, const Mapping& mapping,
+                                         const MemoryPolicy& memory);
 
 }  // namespace numagauge

@@ -186,10 +186,12 @@ Sharers sharers_among(const Peers& peers, int own_index) {
 }
 
 // The CPUs of each core, or each CPU alone, in the hardware's order.
-std::vector<std::vector<int>> units_to_share(const Machine& machine, bool whole_cores) {
+std::vector<std::vector<int>> units_to_share(const Machine& machine, const CpuSet& cpus,
+                                             bool whole_cores) {
   std::vector<std::vector<int>> units;
   int last_core = -1;
   for (const Cpu& cpu : machine.cpus) {
+    if (!cpus.contains(cpu.id)) continue;
     if (!whole_cores || cpu.core != last_core) units.emplace_back();
     units.back().push_back(cpu.id);
     last_core = cpu.core;
@@ -233,8 +235,10 @@ Sharers find_sharers(const LocalRank& rank, const std::vector<int>& granted) {
                                peers.size(), *rank.count)};
 }
 
-std::vector<int> share_of_cpus(const Machine& machine, const Sharers& sharers) {
-  const auto units = units_to_share(machine, machine.cores() >= sharers.count);
+std::vector<int> share_of_cpus(const Machine& machine, const std::vector<int>& cpus,
+                               const Sharers& sharers) {
+  const auto units = units_to_share(machine, {cpus.begin(), cpus.end()},
+                                    machine.count_cores(cpus) >= sharers.count);
   const auto count = static_cast<std::size_t>(sharers.count);
   if (units.size() < count) return {};
   const std::size_t first = units.size() * sharers.index / count;

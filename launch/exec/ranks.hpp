@@ -28,9 +28,10 @@ struct Sharers {
 // name.
 Sharers find_sharers(const LocalRank& rank, const std::vector<int>& granted);
 
-// One sharer's CPUs: neighbours, and whole cores where there are enough. None if there are fewer
-// CPUs than sharers.
-std::vector<int> share_of_cpus(const Machine& machine, const Sharers& sharers);
+// One sharer's part of `cpus`: neighbours, and whole cores where there are enough. None if there
+// are fewer CPUs than sharers.
+std::vector<int> share_of_cpus(const Machine& machine, const std::vector<int>& cpus,
+                               const Sharers& sharers);
 
 // The number of tasks on a node, from Slurm's list for all nodes, such as "4(x2),3".
 std::optional<int> tasks_on_node(const std::string& list, int node);

@@ -7,10 +7,10 @@ namespace {
 
 TEST(Ranks, SharesAreWholeCoresWhileThereAreEnough) {
   const Machine machine = Machine::synthetic("pack:2 [numa(memory=8GB)] core:2 pu:2");
-  EXPECT_THAT(share_of_cpus(machine, {1, 2}), testing::ElementsAre(4, 5, 6, 7));
-  EXPECT_THAT(share_of_cpus(machine, {1, 3}), testing::ElementsAre(2, 3));
-  EXPECT_THAT(share_of_cpus(machine, {5, 8}), testing::ElementsAre(5));
-  EXPECT_THAT(share_of_cpus(machine, {0, 9}), testing::IsEmpty());
+  EXPECT_THAT(share_of_cpus(machine, machine.cpu_ids(), {1, 2}), testing::ElementsAre(4, 5, 6, 7));
+  EXPECT_THAT(share_of_cpus(machine, machine.cpu_ids(), {1, 3}), testing::ElementsAre(2, 3));
+  EXPECT_THAT(share_of_cpus(machine, machine.cpu_ids(), {5, 8}), testing::ElementsAre(5));
+  EXPECT_THAT(share_of_cpus(machine, machine.cpu_ids(), {0, 9}), testing::IsEmpty());
 }
 
 TEST(Ranks, TheSharesTogetherHoldEachCpuOnce) {
@@ -18,7 +18,7 @@ TEST(Ranks, TheSharesTogetherHoldEachCpuOnce) {
   for (int count = 1; count <= 30; ++count) {
     std::vector<int> all;
     for (int index = 0; index < count; ++index) {
-      const std::vector<int> share = share_of_cpus(machine, {index, count});
+      const std::vector<int> share = share_of_cpus(machine, machine.cpu_ids(), {index, count});
       EXPECT_FALSE(share.empty());
       all.insert(all.end(), share.begin(), share.end());
     }
