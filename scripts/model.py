@@ -1,7 +1,7 @@
 """Runs benchmarks on the model machine, and prints what they measured beside the truth.
 
 Start it through scripts/model. Any NAME that is none of the five probes is run as an application,
-and its verdict is printed.
+and its verdict is printed. "advise [PROGRAM...]" checks advise instead, on the shape 2x2.
 """
 
 import argparse
@@ -15,8 +15,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 
+from model_advise import check_advice
 from model_truth import LINES_IN_FLIGHT, Flow, Model
 
 GUEST = Path(__file__).resolve().with_name("guest")
@@ -242,8 +245,12 @@ def main() -> None:
     options = parser.parse_args()
     if options.realtime:
         outrank_other_work()
-    for shape in options.shape.split(","):
-        for delay in options.delay:
+    if options.names[0] == "advise":
+        program = options.program.resolve()
+        run = partial(run_in_guest, shape="2x2", delay=options.delay[0], program=program)
+        check_advice(options.names[1:], program, run)
+    else:
+        for shape, delay in product(options.shape.split(","), options.delay):
             measure(shape, delay, options)
     print("\nThese are figures of a model. They check the method, and say nothing of hardware.")
 
