@@ -132,7 +132,7 @@ def test_the_odd_shape(tmp_path):
 
 def test_a_node_full_of_page_cache(tmp_path):
     with open(tmp_path / "holes", "wb") as file:
-        file.truncate(300 << 20)
+        file.truncate(340 << 20)
     # The guest caches this folder's files only while they are open, and only what is mapped.
     read_all = "import mmap; mmap.mmap(3, 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ)"
     script = f"""
@@ -144,7 +144,8 @@ def test_a_node_full_of_page_cache(tmp_path):
     done
     true
     """
-    in_guest(tmp_path, script, "-s", "2x2", "-m", "256")
+    # A kernel with under 512 MiB in all turns huge pages off.
+    in_guest(tmp_path, script, "-s", "2x2", "-m", "320")
     free_kib = [int(kib) for kib in re.findall(r"(\d+) kB", (tmp_path / "free.txt").read_text())]
     assert len(free_kib) == 2 and max(free_kib) < 32 << 10, "the node was not full"
     assert Summary(tmp_path / "first-touch").value("local_fraction") >= 0.99

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from conftest import CPUS, ONCE, PROGRAM, Summary, in_guest, needs_two_cpus, numagauge, run
+from conftest import CPUS, ONCE, PROGRAM, Summary, execute, in_guest, needs_two_cpus, numagauge, run
 
 FEW_OF_EACH = (
     "latency bandwidth wakeup blur dataflow --size 64KiB --pages base --scope all,barrier"
@@ -117,12 +117,23 @@ def test_default_sizes_are_not_partly_cached():
         assert "partly-cached" not in planned or "shrank" in planned
 
 
+# With this the kernel gives base pages without a word, as a fragmented node does.
+NO_HUGE_PAGES = """
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int madvise(void* start, size_t bytes, int advice) {
+  return syscall(SYS_madvise, start, bytes, advice == MADV_HUGEPAGE ? MADV_NOHUGEPAGE : advice);
+}
+"""
+
+
 def test_a_quota_and_missing_huge_pages(tmp_path):
-    # After PR_SET_THP_DISABLE the kernel gives base pages without a word, as a fragmented node does.
+    execute("cc", "-shared", "-fPIC", "-xc", "-", "-o", "no-huge-pages.so", input=NO_HUGE_PAGES)
     script = f"""set -e
-    line="{ONCE} bandwidth blur --scope all --operation read --size 32MiB --placement first-touch --pages huge"
+    line="{ONCE} bandwidth blur --scope all --operation read --size 16MiB --placement first-touch --pages huge"
     $line --out free
-    /usr/bin/python3 -c "import ctypes, os, sys; ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); os.execvp(sys.argv[1], sys.argv[1:])" $line --out base
+    LD_PRELOAD=./no-huge-pages.so $line --out base
     echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
     echo '200000 100000' >/sys/fs/cgroup/command/cpu.max
     $line --out quota
