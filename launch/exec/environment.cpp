@@ -93,16 +93,21 @@ void export_serial_limit(Bytes limit, const std::vector<int>& other_nodes) {
   set_variable("NUMAGAUGE_OTHER_NODES", comma_list(other_nodes));
 }
 
-void preload_library() {
-  const auto library = installed_file("libexec/numagauge/libnumagauge-preload.so");
+void preload_library(const std::string& which) {
+  const auto library = installed_file(fmt::format("libexec/numagauge/libnumagauge-{}.so", which));
   if (!library) {
     throw InputError(
         "libexec/numagauge is not beside the program; install all of numagauge, not its binary "
         "alone");
   }
   const std::string name = name_for_loader(*library);
-  const auto others = environment("LD_PRELOAD");
-  set_variable("LD_PRELOAD", others ? *others + ":" + name : name);
+  // Two of our libraries in one program would fight over its threads and signals.
+  std::vector<std::string> preloaded = split(environment("LD_PRELOAD").value_or(""), ':');
+  std::erase(preloaded, "");
+  std::erase(preloaded, environment("NUMAGAUGE_LIBRARY").value_or(""));
+  preloaded.push_back(name);
+  set_variable("LD_PRELOAD", join(preloaded, ":"));
+  set_variable("NUMAGAUGE_LIBRARY", name);
   // AddressSanitizer would end the program, because its own library is no longer the first.
   const std::string sanitizer_options = environment("ASAN_OPTIONS").value_or("");
   set_variable("ASAN_OPTIONS", "verify_asan_link_order=0:" + sanitizer_options);

@@ -27,7 +27,7 @@ void export_thread_plan(const ThreadPlan& plan, std::optional<int> threads);
 void export_next_touch(double arm_after_seconds, const Machine& machine,
                        const std::vector<int>& cpus, int local_ranks);
 void export_serial_limit(Bytes limit, const std::vector<int>& other_nodes);
-// Throws InputError if the library is not installed.
-void preload_library();
+// `which` is "preload" or "profile". Throws InputError if the library is not installed.
+void preload_library(const std::string& which = "preload");
 
 }  // namespace numagauge

@@ -56,6 +56,9 @@ bool names_a_loader(const Descriptor& file, const Elf64_Ehdr& header) {
 std::optional<std::string> elf_obstacle(const Descriptor& file) {
   const auto header = record_at<Elf64_Ehdr>(file, 0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64) return "it is a 32-bit program; build it for 64 bits";
+  const Descriptor ours(open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
+  if (ours && header.e_machine != record_at<Elf64_Ehdr>(ours, 0).e_machine)
+    return "it is built for another architecture; build it for this machine";
   if (is_go_program(file, header)) {
     return "it is a Go program, whose runtime moves goroutines between threads of its own; use "
            "interleave or one-bank";
