@@ -25,6 +25,7 @@ dependencies:
   - xxhash
   - pcre2
   - fftw
+  - elfutils
   - python
   - matplotlib-base
   - jinja2

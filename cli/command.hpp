@@ -70,6 +70,7 @@ Command list_command();
 Command run_command();
 Command exec_command();
 Command advise_command();
+Command profile_command();
 Command inspect_command();
 Command sweep_command();
 Command manual_command();

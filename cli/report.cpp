@@ -5,11 +5,16 @@
 #include "cli/folders.hpp"
 #include "cli/page.hpp"
 #include "results/report/page.hpp"
+#include "results/report/profile_page.hpp"
 
 namespace numagauge::cli {
 namespace {
 
-std::string page_content(const Folders& folders) {
+std::string page_content(const std::vector<std::string>& operands) {
+  std::error_code ignored;
+  if (operands.size() == 1 && std::filesystem::exists(operands[0] + "/profile.json", ignored))
+    return page_of_profile_file(operands[0] + "/profile.json");
+  const Folders folders(operands);
   if (folders.is_fleet()) return fleet_page(folders.load_fleet());
   const Summary first = folders.load(0);
   if (folders.size() == 1) return run_page(first);
@@ -30,7 +35,7 @@ void create_figure_folder(const std::string& folder) {
 }
 
 int report(const Arguments& arguments) {
-  const std::string content = page_content(Folders(arguments.operands));
+  const std::string content = page_content(arguments.operands);
   const std::string path = arguments.get("out", usual_page_path(arguments.operands));
   check_writable(path);
   const std::string figures = arguments.get("figures");

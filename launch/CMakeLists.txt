@@ -1,4 +1,11 @@
-numagauge_folder(launch STATIC UNTIMED EXCLUDE "^(preload|samples|timer)/" USES harness LIBRARIES external::numa external::pcre2-8)
+if(NUMAGAUGE_LIBDW AND TARGET external::dw)
+  set(libdw external::dw)
+  set(unused_reader "debug_info_absent")
+else()
+  set(unused_reader "debug_info_libdw")
+endif()
+numagauge_folder(launch STATIC UNTIMED EXCLUDE "^(preload|samples|timer)/|${unused_reader}" USES harness
+                 LIBRARIES external::numa external::pcre2-8 ${libdw})
 add_subdirectory(preload)
 
 # It runs under the program's OMP_PROC_BIND, so it must not link an OpenMP runtime.

@@ -22,6 +22,7 @@ try:
     from mapping_plot import draw_mapping
     from plots import draw_chart
     from style import Block, ranges
+    from touches_plot import draw_touches
 except ImportError as error:
     print(error, file=sys.stderr)
     sys.exit(MISSING_LIBRARY)
@@ -50,15 +51,31 @@ def chart_rows(block: Block) -> Iterator[list[object]]:
             yield [*place, block["metric"], block["unit"], point["y"], point["low"], point["high"]]
 
 
+def touches_rows(block: Block) -> Iterator[list[object]]:
+    yield ["samples", "stretch", "thread_or_node", "count"]
+    for key in ("first_touches", "uses", "pages"):
+        yield from ([key, *cell] for cell in block[key])
+
+
+# For each type of picture, what draws it and what lists its figures.
+PICTURES = {
+    "chart": (draw_chart, chart_rows),
+    "mapping": (draw_mapping, mapping_rows),
+    "touches": (draw_touches, touches_rows),
+}
+
+
 def save_csv(block: Block, path: Path) -> None:
-    rows = mapping_rows(block) if block["type"] == "mapping" else chart_rows(block)
+    _, list_rows = PICTURES[block["type"]]
+    rows = list_rows(block)
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
 
 
 def illustrate(block: Block, number: int, folder: Path | None) -> None:
     """Gives the block its image and caption. With a folder, also saves it there for papers."""
-    figure = draw_mapping(block) if block["type"] == "mapping" else draw_chart(block)
+    draw, _ = PICTURES[block["type"]]
+    figure = draw(block)
     image = io.BytesIO()
     # Without a date, the same run always gives the same page.
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
@@ -89,7 +106,7 @@ def render(page: Block) -> str:
 def main() -> None:
     page = json.load(sys.stdin.buffer)
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else None
-    pictures = [block for block in page["blocks"] if block["type"] in ("chart", "mapping")]
+    pictures = [block for block in page["blocks"] if block["type"] in PICTURES]
     for number, block in enumerate(pictures, 1):
         illustrate(block, number, folder)
     Path(sys.argv[1]).write_text(render(page), encoding="utf-8")
