@@ -2,6 +2,7 @@
 
 Start it through scripts/model. Any NAME that is none of the five probes is run as an application,
 and its verdict is printed. "advise [PROGRAM...]" checks advise instead, on the shape 2x2.
+"profile" checks profile.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from itertools import product
 from pathlib import Path
 
 from model_advise import check_advice
+from model_profile import print_profiles, profile_commands
 from model_truth import LINES_IN_FLIGHT, Flow, Model
 
 GUEST = Path(__file__).resolve().with_name("guest")
@@ -199,6 +201,9 @@ def measure(shape: str, delay: int, options: argparse.Namespace) -> None:
     numagauge = shlex.quote(str(program))
     lines = [f"{numagauge} topo --json >topo.json"]
     for name in options.names:
+        if name == "profile":
+            lines += profile_commands(program)
+            continue
         words = [name, "--size", options.size, "--repetitions", options.repetitions, "--out", name]
         words += [*OWN_FLAGS.get(name, "").split(), *shlex.split(options.flags)]
         lines.append(f"SECONDS=0; {numagauge} run --no-report {shlex.join(words)} >/dev/null")
@@ -213,6 +218,8 @@ def measure(shape: str, delay: int, options: argparse.Namespace) -> None:
             print(f"\n{name}, {(folder / name / 'seconds').read_text().strip()} s", flush=True)
             if name in PROBES:
                 print_probe(name, folder / name, machine)
+            elif name == "profile":
+                print_profiles(folder / name, machine.model)
             else:
                 subprocess.run([program, "compare", folder / name], check=True)
 
