@@ -62,7 +62,7 @@ std::vector<std::string> fortran_names(std::string_view list) {
 std::string name_in_item(std::string_view item, bool is_later) {
   const std::size_t end = item.find_first_of("=({[");
   if (end == kNowhere) return "";
-  const std::string name = name_at_end(item.substr(0, end));
+  std::string name = name_at_end(item.substr(0, end));
   const bool is_assigned = item[end] == '=' || (item[end] == '[' && item.find('=') != kNowhere);
   if (is_assigned) return name;
   for (const std::string_view method :
