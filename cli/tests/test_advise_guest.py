@@ -139,7 +139,7 @@ def test_each_ranks_mask_and_memory_are_as_the_recipe_says(tmp_path, launcher):
     (tmp_path / "job.sh").write_text(f"""#!/bin/bash
     {PROLOGUE}
     advise fill --ranks 1,4 --placement first-touch,one-socket:1 -- {command} {{ranks}} ./where
-    advise socket --ranks 2 --threads cores --placement one-socket:1,auto-next-touch -- {command} {{ranks}} ./where 5
+    advise socket --ranks 2 --threads cores --placement one-socket:1,auto-next-touch -- {command} {{ranks}} ./where 12
     """)
     in_job = f"{SANDBOX} sbatch --wait --exclusive --nodes=1 --output=log job.sh"
     boot(tmp_path, "bash job.sh" if launcher == "mpirun" else in_job)

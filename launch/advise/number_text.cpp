@@ -125,26 +125,26 @@ std::string_view without_prefix(std::string_view unit) {
 
 }  // namespace
 
-std::optional<PrintedFigure> read_number(const PickedText& whole) {
+std::optional<PrintedFigure> read_number(const PickedText& picked) {
   // Only the neighbourhood of the first digit matters, however much was picked.
-  PickedText picked = whole;
-  const std::size_t first_digit = whole.line.find_first_of("0123456789", whole.begin);
-  if (first_digit >= whole.end) {
+  PickedText near = picked;
+  const std::size_t first_digit = picked.line.find_first_of("0123456789", picked.begin);
+  if (first_digit >= picked.end) {
     const std::string text(
-        whole.line.substr(whole.begin, std::min(whole.end - whole.begin, kLongestNumber)));
+        picked.line.substr(picked.begin, std::min(picked.end - picked.begin, kLongestNumber)));
     if (is_no_number(text)) refuse_number(text, "is no figure; see why the program printed it");
     return std::nullopt;
   }
-  picked.begin = std::max(whole.begin, first_digit - std::min(first_digit, kLongestNumber));
-  picked.end = std::min(whole.end, first_digit + kLongestNumber);
+  near.begin = std::max(picked.begin, first_digit - std::min(first_digit, kLongestNumber));
+  near.end = std::min(picked.end, first_digit + kLongestNumber);
 
-  const std::size_t before = picked.is_open_before ? std::min(picked.begin, kLongestNumber) : 0;
-  const std::size_t after = picked.is_open_after ? kLongestNumber : 0;
-  const std::size_t to = std::min(picked.end + after, picked.line.size());
-  if (auto figure = read_between(picked, picked.begin - before, to)) return figure;
+  const std::size_t before = near.is_open_before ? std::min(near.begin, kLongestNumber) : 0;
+  const std::size_t after = near.is_open_after ? kLongestNumber : 0;
+  const std::size_t to = std::min(near.end + after, near.line.size());
+  if (auto figure = read_between(near, near.begin - before, to)) return figure;
   // With its neighbours it makes a list, from which the expression has picked one.
-  if (auto figure = read_between(picked, picked.begin, picked.end)) return figure;
-  refuse_number(picked.line.substr(picked.begin, picked.end - picked.begin),
+  if (auto figure = read_between(near, near.begin, near.end)) return figure;
+  refuse_number(near.line.substr(near.begin, near.end - near.begin),
                 "is not one number; let the expression's group hold just one");
 }
 

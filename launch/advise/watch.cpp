@@ -12,7 +12,8 @@ constexpr double kPauseShare = 0.1;
 constexpr double kShortestPauseSeconds = 0.02;
 constexpr double kShortestDiscoveryPauseSeconds = 0.002;
 constexpr double kLongestPauseSeconds = 1;
-// In a timed run, sampling threads and sampling memory may each take this share of one CPU.
+// In a timed run, sampling threads and sampling memory should each take at most this share of a
+// CPU.
 constexpr double kEvidenceShare = 0.03;
 // A thread that is not runnable just now is busy if it has had this share of a CPU.
 constexpr double kLeastBusyShare = 0.25;
@@ -74,9 +75,9 @@ std::optional<WatchSample> steady_part(const std::vector<WatchSample>& samples, 
 double Watch::seconds_until_due() const {
   const bool is_discovery = purpose_ == Purpose::discovery;
   const double shortest = is_discovery ? kShortestDiscoveryPauseSeconds : kShortestPauseSeconds;
-  const double usual = std::clamp(kPauseShare * last_sample_at_, shortest, kLongestPauseSeconds);
   const double affordable = is_discovery ? 0 : thread_sample_cost_ / kEvidenceShare;
-  return last_sample_at_ + std::max(usual, affordable) - running_.seconds();
+  const double wanted = std::max(kPauseShare * last_sample_at_, affordable);
+  return last_sample_at_ + std::clamp(wanted, shortest, kLongestPauseSeconds) - running_.seconds();
 }
 
 WatchSample Watch::count_busy(const FamilySample& family) {
