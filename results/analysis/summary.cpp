@@ -54,8 +54,9 @@ CaseSummary summarise_case(const CaseInfo& info, const Repetitions& attempts) {
 
   if (result.status == Status::ok && result.metrics.empty()) {
     result.status = Status::skipped;
-    result.reason =
-        "the run stopped before this case; finish it with 'numagauge run --resume --out DIR'";
+    const std::string remedy = info.facts.command.empty() ? "'numagauge run --resume --out DIR'"
+                                                          : "the same command and --resume";
+    result.reason = "the run stopped before this case; finish it with " + remedy;
   }
   result.warnings.merge(lasting_warnings(repetitions));
   if (result.status != Status::ok) {
