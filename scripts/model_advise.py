@@ -36,7 +36,7 @@ PROGRAMS = {
     "table": Program("a table that all threads read", "interleave"),
     "mapped": Program("the same in a file that is cached on one node", "interleave"),
     "small": Program("too little parallel work for two sockets", "one-socket"),
-    "right": Program("blocks that their own threads fill", "as-is"),
+    "right": Program("blocks that their own pinned threads fill", "as-is"),
 }
 
 

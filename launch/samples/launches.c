@@ -1,8 +1,10 @@
 // Small OpenMP programs whose best launch on the model machine is known; scripts/model_advise.py
 // has the answers. Each prints the seconds that its steady passes took. Usage: launches
 // blocks|table|mapped|small|right [FILE]
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +29,29 @@ static long* allocate(void) {
   return data;
 }
 
+// Unless the runtime does it, each thread keeps to the allowed CPU with its own number.
+static void pin_threads(void) {
+  if (omp_get_proc_bind() != omp_proc_bind_false) return;
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+#pragma omp parallel
+  {
+    int to_skip = omp_get_thread_num();
+    cpu_set_t own = allowed;
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (!CPU_ISSET(cpu, &allowed)) continue;
+      if (to_skip != 0) CPU_CLR(cpu, &own);
+      --to_skip;
+    }
+    sched_setaffinity(0, sizeof own, &own);
+  }
+}
+
+// It goes down as read_blocks does, so that in parallel each thread fills its own block.
 static long* fill(long* data, int in_parallel) {
 #pragma omp parallel for schedule(static) if (in_parallel)
-  for (long page = 0; page < kPages; ++page) data[page * kLinesPerPage * kValuesPerLine] = page;
+  for (long page = kPages - 1; page >= 0; --page)
+    data[page * kLinesPerPage * kValuesPerLine] = page;
   return data;
 }
 
@@ -81,8 +103,9 @@ int main(int argc, char** argv) {
   void (*pass)(const long*) = read_blocks;
   if (strcmp(name, "table") == 0 || strcmp(name, "mapped") == 0) pass = read_anywhere;
   if (strcmp(name, "small") == 0) pass = read_in_turns;
-  const long* data = strcmp(name, "mapped") == 0 ? map_file(argv[2])
-                                                 : fill(allocate(), strcmp(name, "right") == 0);
+  const int is_right = strcmp(name, "right") == 0;
+  if (is_right) pin_threads();
+  const long* data = strcmp(name, "mapped") == 0 ? map_file(argv[2]) : fill(allocate(), is_right);
 
   // The first pass leaves time for pages to be mapped, and to move.
   pass(data);
