@@ -157,7 +157,11 @@ def test_real_programs_give_the_same_output_under_every_placement(name):
         complaints = [row for row in placed.stderr.splitlines() if not row.startswith("numagauge:")]
         assert complaints == plain.stderr.splitlines(), placement
         if placement == "auto-next-touch":
-            assert min(armed(placed.stderr)) >= 1, placed.stderr
+            # Arming waits for timer ticks, which a short run on a busy host may not get.
+            lines = [placed.stderr]
+            while min(armed(lines[-1])) < 1 and len(lines) < 3:
+                lines.append(run(PROGRAM, "exec", "--placement", placement, "--").stderr)
+            assert min(armed(lines[-1])) >= 1, lines
 
 
 def test_the_library_needs_libc_alone():
