@@ -41,8 +41,11 @@ ReleaseTimes ReleaseTimer::wake_others(double seconds) {
     if (round > 1 && clock_.seconds() > seconds) last_round_ = round;
     const double start = clock_.seconds();
     for (int thread = 1; thread < team_.size(); ++thread) queues_.wake(thread);
-    // Stores are posted, so the waker has paid for them only once they have left its core.
+    // Stores are posted, so the waker has paid for them only once they have left its core. The
+    // fence serves only the timing, and ThreadSanitizer refuses fences.
+#ifndef __SANITIZE_THREAD__
     std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
     waking += clock_.seconds() - start;
     const double last_woke_at = wait_until_all_wait_for(round + 1);
     until_all_run += last_woke_at - start;
