@@ -10,7 +10,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_run_and_links_lead_somewhere(page):
     text = page.read_text()
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#]+)", text))
+    prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+    for link in re.findall(r"\]\(([^)#]+)", prose):
+        assert (page.parent / link).exists(), link
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         for line in re.findall(r"^numagauge (.*)", block, re.MULTILINE):
             words = shlex.split(line, comments=True)
