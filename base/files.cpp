@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
@@ -54,6 +55,25 @@ bool flush_to_disk(const std::string& path) {
   const int status = fsync(file.get());
   return status == 0 || errno == EINVAL;
 }
+
+// While it lives, the signals that would end the program wait.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGXFSZ}) {
+      sigaddset(&held, signal);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 }  // namespace
 
@@ -160,6 +180,8 @@ void replace_file(const std::string& path, const std::function<void(const std::s
     write(path);
     return;
   }
+  // A signal in between would leave the temporary file behind.
+  const HeldSignals held;
   const std::string temporary = fmt::format("{}.{}.partial", path, getpid());
   try {
     write(temporary);

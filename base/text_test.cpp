@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <csignal>
+
 #include "base/checksum.hpp"
 #include "base/random.hpp"
 #include "base/testing.hpp"
@@ -56,6 +58,18 @@ TEST(Files, AFailedReplacementLeavesTheOldFile) {
                             }),
                Error);
   EXPECT_EQ(read_input(path), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 1);
+}
+
+TEST(FilesDeathTest, ASignalWaitsUntilTheFileIsReplaced) {
+  const ScratchFolder folder;
+  const std::string path = folder.put("kept", "old");
+  const auto write_and_be_ended = [](const std::string& temporary) {
+    write_file(temporary, "new");
+    std::raise(SIGTERM);
+  };
+  EXPECT_EXIT(replace_file(path, write_and_be_ended), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(read_input(path), "new");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 1);
 }
 
