@@ -135,14 +135,8 @@ profiling::Target target_from(const Arguments& arguments, const Machine& host) {
 
 // The profile must not be lost for want of Python. Returns what the folder now holds, in words.
 std::string draw_profile(const Json& document, const std::string& folder) {
-  try {
-    draw_page(profile_page(document), folder + "/report.html", "");
-    return "profile.json and report.html";
-  } catch (const Error& error) {
-    warn(fmt::format("no report.html: {}; draw it later, on any machine, with: numagauge report {}",
-                     error.what(), shell_word(folder)));
-    return "profile.json";
-  }
+  const std::string page = try_to_draw_page(profile_page(document), folder);
+  return page.empty() ? "profile.json" : "profile.json and report.html";
 }
 
 // Standard output is the program's, so the profile goes to standard error.

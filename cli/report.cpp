@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/stop.hpp"
 #include "cli/command.hpp"
 #include "cli/folders.hpp"
 #include "cli/page.hpp"
@@ -44,6 +45,9 @@ int report(const Arguments& arguments) {
     draw_page(content, path, figures);
   } catch (const Error& failure) {
     throw Error("cannot draw {}: {}", path, failure.what());
+  } catch (const Stopped&) {
+    warn(fmt::format("stopped, so {} was not written", path));
+    return kStoppedEarly;
   }
   print(fmt::format("Report: {}\n", path));
   return kDone;

@@ -1,6 +1,6 @@
-"""Turns a page's content, as numagauge writes it to standard input, into one HTML file.
+"""Turns a page's content, as numagauge writes it to standard input, into one HTML page.
 
-Usage: draw.py OUTPUT.html [FIGURE_FOLDER]. It draws, and computes no statistics.
+Usage: draw.py [FIGURE_FOLDER] >PAGE. It draws, and computes no statistics.
 """
 
 import base64
@@ -9,6 +9,7 @@ import io
 import itertools
 import json
 import re
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -65,11 +66,19 @@ PICTURES = {
 }
 
 
-def save_csv(block: Block, path: Path) -> None:
+def figures_as_csv(block: Block) -> bytes:
     _, list_rows = PICTURES[block["type"]]
-    rows = list_rows(block)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(rows)
+    text = io.StringIO()
+    csv.writer(text).writerows(list_rows(block))
+    return text.getvalue().encode()
+
+
+def save_whole(folder: Path, stem: str, contents: dict[str, bytes]) -> None:
+    """numagauge stops this script with SIGTERM, which must not leave a file half written."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    for suffix, content in contents.items():
+        (folder / f"{stem}.{suffix}").write_bytes(content)
+    signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def illustrate(block: Block, number: int, folder: Path | None) -> None:
@@ -85,9 +94,10 @@ def illustrate(block: Block, number: int, folder: Path | None) -> None:
         return
     words = re.sub(r"[^A-Za-z0-9]+", "-", block["caption"]).strip("-")
     stem = f"{number:02}-{words[:LONGEST_FILE_STEM]}"
-    (folder / f"{stem}.svg").write_bytes(image.getvalue())
-    figure.savefig(folder / f"{stem}.pdf")
-    save_csv(block, folder / f"{stem}.csv")
+    pdf = io.BytesIO()
+    figure.savefig(pdf, format="pdf")
+    contents = {"svg": image.getvalue(), "pdf": pdf.getvalue(), "csv": figures_as_csv(block)}
+    save_whole(folder, stem, contents)
 
 
 def render(page: Block) -> str:
@@ -105,11 +115,11 @@ def render(page: Block) -> str:
 
 def main() -> None:
     page = json.load(sys.stdin.buffer)
-    folder = Path(sys.argv[2]) if len(sys.argv) > 2 else None
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else None
     pictures = [block for block in page["blocks"] if block["type"] in PICTURES]
     for number, block in enumerate(pictures, 1):
         illustrate(block, number, folder)
-    Path(sys.argv[1]).write_text(render(page), encoding="utf-8")
+    sys.stdout.buffer.write(render(page).encode())
 
 
 if __name__ == "__main__":
