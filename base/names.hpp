@@ -22,8 +22,9 @@ struct Names {
 
   // Throws InputError, with the nearest name, if `text` is none of the names.
   Enum parse(std::string_view text) const {
+    const std::string name = known_spelling(text, names);
     for (std::size_t index = 0; index < names.size(); ++index) {
-      if (names[index] == text) return static_cast<Enum>(index);
+      if (names[index] == name) return static_cast<Enum>(index);
     }
     throw InputError("{}", unknown_name(kind, text, names));
   }

@@ -35,8 +35,9 @@ class Registry {
 
   // Throws InputError, which calls the name an unknown `kind` and suggests the closest.
   static const Entry& named(std::string_view kind, std::string_view name) {
+    const std::string meant = known_spelling(name, names());
     for (const Entry& entry : all()) {
-      if (entry.name == name) return entry;
+      if (entry.name == meant) return entry;
     }
     throw InputError("{}", unknown_name(kind, name, names()));
   }

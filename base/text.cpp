@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 
@@ -17,6 +18,8 @@ constexpr std::array<std::string_view, 6> kBinaryUnits{"B", "KiB", "MiB", "GiB",
 constexpr Bytes kLargestSize = kMiB * kGiB;  // 1 PiB
 constexpr double kMinute = 60;
 constexpr double kHour = 60 * kMinute;
+constexpr double kDay = 24 * kHour;
+constexpr std::string_view kDigits = "0123456789.";
 
 template <typename Number>
 std::optional<Number> read_whole(std::string_view text) {
@@ -37,7 +40,7 @@ struct Quantity {
 
 Quantity read_quantity(std::string_view text) {
   text = trim(text);
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::size_t digits = std::min(text.find_first_not_of(kDigits), text.size());
   return {to_number(text.substr(0, digits)), lower_case(trim(text.substr(digits)))};
 }
 
@@ -54,13 +57,35 @@ std::optional<double> bytes_per_unit(const std::string& unit) {
   return std::nullopt;
 }
 
-// Reads "90", "90s", "10m" or "2h".
-std::optional<double> seconds_with_unit(std::string_view text) {
-  static const std::map<std::string, double> seconds_per_unit{
-      {"", 1}, {"s", 1}, {"m", kMinute}, {"h", kHour}};
-  const Quantity quantity = read_quantity(text);
-  if (!quantity.number || !seconds_per_unit.contains(quantity.unit)) return std::nullopt;
-  return *quantity.number * seconds_per_unit.at(quantity.unit);
+std::optional<double> seconds_per_unit(const std::string& unit) {
+  static const std::map<double, std::vector<std::string>> kSpellings{
+      {1e-3, {"ms"}},
+      {1, {"s", "sec", "secs", "second", "seconds"}},
+      {kMinute, {"m", "min", "mins", "minute", "minutes"}},
+      {kHour, {"h", "hr", "hrs", "hour", "hours"}},
+      {kDay, {"d", "day", "days"}}};
+  for (const auto& [seconds, spellings] : kSpellings) {
+    if (std::ranges::count(spellings, unit) > 0) return seconds;
+  }
+  return std::nullopt;
+}
+
+// Reads "90", "10min" or "1h 30m". Each unit must be smaller than the one before.
+std::optional<double> seconds_with_units(std::string_view text) {
+  const Quantity whole = read_quantity(text);
+  if (whole.unit.empty()) return whole.number;
+  double seconds = 0;
+  double previous_unit = std::numeric_limits<double>::infinity();
+  for (text = trim(text); !text.empty();) {
+    const std::size_t next_number = text.find_first_of(kDigits, text.find_first_not_of(kDigits));
+    const Quantity term = read_quantity(text.substr(0, next_number));
+    const std::optional<double> unit = seconds_per_unit(term.unit);
+    if (!term.number || !unit || *unit >= previous_unit) return std::nullopt;
+    seconds += *term.number * *unit;
+    previous_unit = *unit;
+    text.remove_prefix(std::min(next_number, text.size()));
+  }
+  return seconds;
 }
 
 // Reads "MINUTES:SECONDS" or "HOURS:MINUTES:SECONDS".
@@ -74,6 +99,17 @@ std::optional<double> seconds_on_a_clock(std::string_view text) {
     seconds = seconds * 60 + *quantity.number;
   }
   return seconds;
+}
+
+// Reads the same, or Slurm's "DAYS-HOURS:MINUTES" with or without seconds.
+std::optional<double> seconds_with_colons(std::string_view text) {
+  const std::vector<std::string> parts = split(text, '-');
+  if (parts.size() == 1) return seconds_on_a_clock(text);
+  const std::optional<std::int64_t> days = to_integer(parts.front());
+  const bool has_seconds = std::ranges::count(text, ':') == 2;
+  const std::optional<double> rest = seconds_on_a_clock(parts.back() + (has_seconds ? "" : ":0"));
+  if (parts.size() != 2 || !days || !rest) return std::nullopt;
+  return static_cast<double>(*days) * kDay + *rest;
 }
 
 // Levenshtein's distance. Each row of its table holds the edits from one prefix of `from` to every
@@ -97,9 +133,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 // The known name that the user may have meant, if one is near enough.
 std::optional<std::string> likely_name(std::string_view name,
                                        const std::vector<std::string>& known) {
-  const std::string typed = lower_case(name);
+  const std::string typed = plain_spelling(name);
   const auto edits = [&](const std::string& candidate) -> std::size_t {
-    const std::string lower = lower_case(candidate);
+    const std::string lower = plain_spelling(candidate);
     const bool is_abbreviation = typed.size() >= 3 && lower.starts_with(typed);
     return is_abbreviation ? 1 : edit_distance(typed, lower);
   };
@@ -109,6 +145,8 @@ std::optional<std::string> likely_name(std::string_view name,
   // Two edits undo a swap of letters, and a long name stays recognisable after more.
   const std::size_t most_edits = std::max<std::size_t>(2, name.size() / 2);
   if (nearest == known.end() || edits(*nearest) > most_edits) return std::nullopt;
+  const bool shares_nothing = edits(*nearest) >= name.size();
+  if (shares_nothing) return std::nullopt;
   return *nearest;
 }
 
@@ -186,12 +224,35 @@ Bytes parse_size(std::string_view text) {
 
 double parse_duration(std::string_view text) {
   const bool has_colons = text.find(':') != std::string_view::npos;
-  const auto seconds = has_colons ? seconds_on_a_clock(text) : seconds_with_unit(text);
+  const auto seconds = has_colons ? seconds_with_colons(text) : seconds_with_units(text);
   if (!seconds) {
-    throw InputError("'{}' is not a duration; write it like 90s, 10m, 2h or 1:30:00", text);
+    throw InputError("'{}' is not a duration; write it like 90s, 10min, 1h30m or 1:30:00", text);
   }
   if (*seconds <= 0) throw InputError("the duration '{}' is zero; give a positive one", text);
   return *seconds;
+}
+
+std::vector<std::string> expand_range(std::string_view text) {
+  constexpr std::int64_t kLongestRange = 10'000;
+  const std::vector<std::string> ends = split(text, '-');
+  const std::optional<std::int64_t> first = to_integer(ends.front());
+  const std::optional<std::int64_t> last = to_integer(ends.back());
+  if (ends.size() != 2 || !first || !last) return {std::string(text)};
+  if (*first > *last)
+    throw InputError("the range {} is reversed; write it as {}-{}", text, *last, *first);
+  if (*last - *first >= kLongestRange) {
+    throw InputError("the range {} holds more than {} numbers; give a shorter one", text,
+                     kLongestRange);
+  }
+  std::vector<std::string> numbers;
+  for (std::int64_t step = 0; step <= *last - *first; ++step)
+    numbers.push_back(std::to_string(*first + step));
+  return numbers;
+}
+
+bool is_unit(std::string_view word) {
+  const std::string unit = lower_case(word);
+  return !unit.empty() && (bytes_per_unit(unit) || seconds_per_unit(unit));
 }
 
 std::string format_size(Bytes size) {
@@ -217,14 +278,14 @@ std::string exact_size(Bytes size) {
 }
 
 std::string format_figure(double value) {
-  constexpr int kDigits = 3;
+  constexpr int kSignificant = 3;
   constexpr int kMostDecimals = 6;
   // This makes 9.996, which rounds to 10, print like 10.
   constexpr double kRoundingNudge = 1.0005;
   const double magnitude = std::abs(value);
   if (magnitude == 0 || !std::isfinite(magnitude)) return fmt::format("{}", magnitude);
   const int whole_digits = 1 + static_cast<int>(std::floor(std::log10(magnitude * kRoundingNudge)));
-  const int decimals = std::clamp(kDigits - whole_digits, 0, kMostDecimals);
+  const int decimals = std::clamp(kSignificant - whole_digits, 0, kMostDecimals);
   return fmt::format("{:.{}f}", value, decimals);
 }
 
@@ -288,6 +349,18 @@ std::string shell_word(std::string_view word) {
     }
   }
   return quoted + "'";
+}
+
+std::string plain_spelling(std::string_view name) {
+  std::string plain = lower_case(name);
+  std::ranges::replace(plain, '_', '-');
+  return plain;
+}
+
+std::string known_spelling(std::string_view typed, const std::vector<std::string>& known) {
+  if (std::ranges::count(known, typed) > 0) return std::string(typed);
+  const auto meant = std::ranges::find(known, plain_spelling(typed), plain_spelling);
+  return meant == known.end() ? std::string(typed) : *meant;
 }
 
 std::string unknown_name(std::string_view kind, std::string_view name,

@@ -34,7 +34,12 @@ std::optional<double> to_number(std::string_view text);
 // These throw InputError, which shows how to write the value.
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 Bytes parse_size(std::string_view text);       // "4096", "64KiB", "1.5 GB"; K, M and G are binary
-double parse_duration(std::string_view text);  // "90", "10m", "2h", "1:30:00"; gives seconds
+double parse_duration(std::string_view text);  // "90", "10min", "1h30m", "1:30:00"; gives seconds
+// The numbers of a range such as "2-4", as text. Anything else comes back as the only item. Throws
+// InputError for a range that is reversed or very long.
+std::vector<std::string> expand_range(std::string_view text);
+// Whether the word is a unit of size or time, such as "GB" or "min".
+bool is_unit(std::string_view word);
 
 std::string format_size(Bytes size);           // rounded: "1.5 GiB"
 std::string exact_size(Bytes size);            // parse_size reads it back: "1536MiB"
@@ -47,6 +52,10 @@ std::string wrap(std::string_view text, std::string_view indent = "");
 // Quotes a word for a POSIX shell, where it needs it.
 std::string shell_word(std::string_view word);
 
+// People type names in any case, and with _ for -. This gives lower case and dashes.
+std::string plain_spelling(std::string_view name);
+// The known name that has the same plain spelling, or else what was typed.
+std::string known_spelling(std::string_view typed, const std::vector<std::string>& known);
 // "unknown kernel 'smid'; did you mean 'simd'? (choose from naive, optimal, simd)"
 std::string unknown_name(std::string_view kind, std::string_view name,
                          const std::vector<std::string>& known);

@@ -26,7 +26,31 @@ TEST(Text, Durations) {
   EXPECT_EQ(parse_duration("90"), 90);
   EXPECT_EQ(parse_duration("1.5m"), 90);
   EXPECT_EQ(parse_duration("1:30:05"), 5405);
-  EXPECT_THAT(refusal_of([] { parse_duration("soon"); }), HasSubstr("not a duration"));
+  EXPECT_EQ(parse_duration("10min"), 600);
+  EXPECT_EQ(parse_duration("1h30m"), 5400);
+  EXPECT_EQ(parse_duration(" 1 Hour 30 min 5s"), 5405);
+  EXPECT_EQ(parse_duration("500ms"), 0.5);
+  EXPECT_EQ(parse_duration("1-00:00:05"), 86405);
+  EXPECT_EQ(parse_duration("1-01:30"), 86400 + 5400);
+  for (const char* text : {"soon", "", "h", "1h30", "30m1h", "1m1m", "-1:00", "1-2-3:00", "1e3"})
+    EXPECT_THAT(refusal_of([&] { parse_duration(text); }), HasSubstr("not a duration")) << text;
+}
+
+TEST(Text, Ranges) {
+  EXPECT_THAT(expand_range("2-4"), ElementsAre("2", "3", "4"));
+  EXPECT_THAT(expand_range("0 - 0"), ElementsAre("0"));
+  for (const char* text : {"3", "-1", "2-", "1-2-3", "first-touch", "16-srp"})
+    EXPECT_THAT(expand_range(text), ElementsAre(text));
+  EXPECT_THAT(refusal_of([] { expand_range("4-2"); }), HasSubstr("write it as 2-4"));
+  EXPECT_THAT(refusal_of([] { expand_range("0-9223372036854775807"); }), HasSubstr("shorter"));
+}
+
+TEST(Text, NamesAsPeopleTypeThem) {
+  EXPECT_EQ(known_spelling("First_Touch", {"one-bank", "first-touch"}), "first-touch");
+  EXPECT_EQ(known_spelling("a1", {"A1"}), "A1");
+  EXPECT_EQ(known_spelling("mem", {"MEM", "mem"}), "mem");
+  EXPECT_EQ(known_spelling("Other", {"A1"}), "Other");
+  EXPECT_THAT(unknown_name("benchmark", "GB", {"A1", "blur"}), testing::Not(HasSubstr("mean")));
 }
 
 TEST(Text, Figures) {
