@@ -1,5 +1,7 @@
 #include "results/records/codec.hpp"
 
+#include <algorithm>
+
 #include "base/json.hpp"
 #include "results/records/record_json.hpp"
 #include "results/records/released.hpp"
@@ -13,7 +15,7 @@ constexpr double kNanosecondsPerSecond = 1e9;
 template <typename Reader>
 auto read_json(std::string_view text, const Reader& reader) {
   try {
-    return reader(Json::parse(text));
+    return reader(parse_json(text));
   } catch (const Json::parse_error& error) {
     throw DamagedRun("not valid JSON at byte {}", error.byte);
   } catch (const Json::exception& error) {
@@ -133,6 +135,11 @@ std::string journal_line(const Repetition& repetition) {
   return dump(repetition_json(repetition)) + '\n';
 }
 Repetition parse_journal_line(std::string_view line) { return read_json(line, repetition_from); }
+
+std::string as_stored(const std::string& text) {
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+  return is_ascii ? text : Json::parse(dump(text)).get<std::string>();
+}
 
 MappingRecord parse_mapping(std::string_view text) { return read_json(text, mapping_record_from); }
 

@@ -23,6 +23,10 @@ Repetition parse_journal_line(std::string_view line);
 std::string results_json(const Run& run);
 Run parse_results_json(std::string_view text);
 
+// JSON holds only UTF-8, so each stray byte of a file's name is stored as U+FFFD. This gives the
+// text as it will be read back.
+std::string as_stored(const std::string& text);
+
 // Reads what `topo --json` prints.
 MappingRecord parse_mapping(std::string_view text);
 

@@ -71,7 +71,7 @@ std::string profile_page(const Json& profile) {
 
 std::string page_of_profile_file(const std::string& path) {
   try {
-    return profile_page(Json::parse(read_text_input(path)));
+    return profile_page(parse_json(read_text_input(path)));
   } catch (const Json::exception&) {
     throw InputError("{} is damaged, or is no profile; run 'numagauge profile' again", path);
   }
