@@ -10,15 +10,17 @@
 namespace numagauge::cli {
 namespace {
 
-// The values of a list, without repeats.
+// The values of a list of names, numbers and ranges, without repeats.
 template <typename Parse>
 auto listed(const Arguments& arguments, const std::string& flag, const Parse& parse) {
   return arguments.parsed(flag, "", [&](const std::string& list) {
     std::vector<decltype(parse(list))> values;
     Words seen;
-    for (const std::string& text : arguments.has(flag) ? split(list, ',') : Words{}) {
-      if (std::ranges::count(seen, text) == 0) values.push_back(parse(text));
-      seen.push_back(text);
+    for (const std::string& item : arguments.has(flag) ? split(list, ',') : Words{}) {
+      for (const std::string& text : expand_range(plain_spelling(item))) {
+        if (std::ranges::count(seen, text) == 0) values.push_back(parse(text));
+        seen.push_back(text);
+      }
     }
     return values;
   });
@@ -28,7 +30,7 @@ std::vector<ThreadCount> threads_from(Arguments arguments, const Mapping& mappin
   if (arguments.has("threads")) {
     Words counts;
     for (const std::string& text : split(arguments.get("threads"), ',')) {
-      if (text != "sweep") {
+      if (lower_case(text) != "sweep") {
         counts.push_back(text);
         continue;
       }

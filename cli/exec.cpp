@@ -7,7 +7,7 @@ namespace {
 
 Launch launch_from(const Arguments& arguments, const Mapping& mapping) {
   Launch launch = shared_launch_options(arguments);
-  launch.placement = arguments.get("placement", local_placement());
+  launch.placement = plain_spelling(arguments.get("placement", local_placement()));
   check_placement(launch.placement, mapping);
   const bool tunes_next_touch =
       arguments.has(kArmAfterOption.name) || arguments.has(kSerialLimitOption.name);

@@ -1,4 +1,6 @@
 // Expands a sweep file into tasks, one for each combination of its values.
+#include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,12 +70,19 @@ int sweep(const Arguments& arguments) {
   const TomlValue file = TomlValue::load(arguments.operands.front());
   const bool has_heading = file.keys() == Words{"sweep"};
   const TomlValue table = has_heading ? file["sweep"] : file;
-  table.allow(sweep_keys());
+  const Words known = sweep_keys();
   if (table.keys().empty()) {
     table.fail("it has no keys; write flags with their values, as in layout = [\"auto\", \"l3\"]");
   }
   std::vector<Words> tasks{Words{}};
-  for (const std::string& key : table.keys()) tasks = multiply_tasks(tasks, key, table[key]);
+  std::set<std::string> seen;
+  for (const std::string& typed : table.keys()) {
+    const std::string key = known_spelling(typed, known);
+    if (std::ranges::count(known, key) == 0) table[typed].fail(unknown_name("key", typed, known));
+    const bool is_new = seen.insert(key).second;
+    if (!is_new) table[typed].fail("the key stands twice, in two spellings; keep one");
+    tasks = multiply_tasks(tasks, key, table[typed]);
+  }
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     print(fmt::format("task{:03}\t{}\n", index + 1, join(tasks[index], "\t")));
   }

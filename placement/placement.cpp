@@ -32,15 +32,25 @@ PlacementText split_placement(std::string_view text) {
   return pieces;
 }
 
+// "0-2/5=3" gives 0, 1, 2 and 5=3.
+std::vector<std::string> bank_entries(std::string_view text) {
+  std::vector<std::string> entries;
+  for (const std::string& item : split(text, '/')) {
+    for (const std::string& entry : expand_range(item)) entries.push_back(entry);
+  }
+  return entries;
+}
+
 BankShares parse_banks(std::string_view text, const Mapping& mapping) {
   BankShares shares;
-  for (const std::string& entry : split(text, '/')) {
+  for (const std::string& entry : bank_entries(text)) {
     const std::vector<std::string> fields = split(entry, '=');
     const auto bank = to_integer(fields.front());
     const std::int64_t weight = fields.size() == 1 ? 1 : to_integer(fields.back()).value_or(0);
     if (!bank || fields.size() > 2 || weight < 1 || weight > kHeaviestBank) {
       throw InputError(
-          "'{}' is no list of banks; write it like 2, 0/2 or 0=3/2=1, with weights from 1 to {}",
+          "'{}' is no list of banks; write it like 2, 0/2, 0-3 or 0=3/2=1, with weights from 1 "
+          "to {}",
           text, kHeaviestBank);
     }
     if (*bank < 0 || *bank >= mapping.banks()) {
@@ -74,11 +84,12 @@ std::string policies_that_take_banks() {
 
 }  // namespace
 
-Placement Placement::parse(std::string_view text, const Mapping& mapping, WorkKind work) {
+Placement Placement::parse(std::string_view typed, const Mapping& mapping, WorkKind work) {
+  const std::string text = plain_spelling(typed);
   const PlacementText pieces = split_placement(text);
   const PolicyEntry& policy = policy_named(pieces.policy);
   Placement placement{
-      .name = std::string(text),
+      .name = text,
       .policy = &policy,
       .pages_name = policy.same_pages_as.empty() ? policy.name : policy.same_pages_as,
       .pages_advice = policy.advice,

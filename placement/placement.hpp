@@ -15,7 +15,7 @@ enum class WorkKind { known, discovered };
 
 struct Placement {
   // Reads "first-touch", "one-bank:2" or "interleave:0=3/2=1+flat-stealing". Throws InputError.
-  static Placement parse(std::string_view text, const Mapping& mapping, WorkKind work);
+  static Placement parse(std::string_view typed, const Mapping& mapping, WorkKind work);
   // From the simplest to adopt to the most involved.
   static std::vector<std::string> names() { return PagePolicies::names(); }
 

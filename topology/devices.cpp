@@ -171,7 +171,7 @@ IoDevices devices_in_xml(const std::string& path) {
 }
 
 const IoDevice& find_device(const IoDevices& devices, const std::string& name, int local_rank) {
-  if (name == "gpu") return gpu_of_rank(devices, local_rank);
+  if (lower_case(name) == "gpu") return gpu_of_rank(devices, local_rank);
   const std::string wanted = name.starts_with("/dev/") ? file_name(name) : name;
   std::vector<std::string> known;
   for (const IoDevice& device : devices) {

@@ -99,7 +99,10 @@ std::vector<std::string> Layout::built_in_names() {
   return names;
 }
 
-Layout Layout::named(const std::string& name, const Machine& machine) {
+Layout Layout::named(const std::string& typed, const Machine& machine) {
+  // A file that is called AUTO is still that file.
+  const bool exists = access(typed.c_str(), F_OK) == 0;
+  const std::string name = exists ? typed : known_spelling(typed, built_in_names());
   if (name == "auto") {
     return host_layout(machine, ClusterBy::node,
                        {.name = name, .description = "a cluster for each NUMA node with CPUs"});
@@ -110,7 +113,6 @@ Layout Layout::named(const std::string& name, const Machine& machine) {
   }
   if (layout_files().contains(name)) return parse(layout_files().at(name), name);
   const bool looks_like_a_path = name.find_first_of("/.") != std::string::npos;
-  const bool exists = access(name.c_str(), F_OK) == 0;
   if (!looks_like_a_path && !exists) {
     throw InputError("{}, or name a TOML file", unknown_name("layout", name, built_in_names()));
   }

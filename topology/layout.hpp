@@ -33,7 +33,7 @@ struct Bank {
 // A layout is free until it is pinned, that is, until each core has a CPU and each bank a node.
 struct Layout {
   // Takes a built-in name or the path of a TOML file. Throws InputError if it is neither.
-  static Layout named(const std::string& name, const Machine& machine);
+  static Layout named(const std::string& typed, const Machine& machine);
   // Throws InputError with the line and key of a fault. Messages call the text `source`.
   static Layout parse(std::string_view toml, const std::string& source);
   static std::vector<std::string> built_in_names();

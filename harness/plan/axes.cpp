@@ -48,7 +48,7 @@ Axis<int> threads_axis() {
                                 "number of threads (one for each core), or sweep: from one to all",
                                 1, kMostThreads);
   axis.parse = [number = axis.parse](std::string_view text, const Mapping& mapping) {
-    return text == "sweep" ? kSweep : number(text, mapping);
+    return lower_case(text) == "sweep" ? kSweep : number(text, mapping);
   };
   return axis;
 }

@@ -4,6 +4,8 @@
 #include <set>
 #include <span>
 
+#include "placement/placement.hpp"
+
 namespace numagauge {
 namespace {
 
@@ -32,26 +34,40 @@ void add_to_flags(const Strings& settings, Strings& flags) {
   }
 }
 
+// The name of a benchmark or of an alias, as it is registered.
+std::string benchmark_named(const std::string& typed) {
+  std::vector<std::string> known;
+  for (const Benchmark& benchmark : benchmarks()) {
+    known.push_back(benchmark.name);
+    for (const auto& [alias, settings] : benchmark.aliases) known.push_back(alias);
+  }
+  std::string name = known_spelling(typed, known);
+  if (std::ranges::count(known, name) > 0) return name;
+  if (std::ranges::count(Placement::names(), plain_spelling(typed)) > 0) {
+    throw InputError(
+        "unknown benchmark '{0}', which is a placement; write --placement {0}, with commas between "
+        "several",
+        typed);
+  }
+  if (std::ranges::count(Preset::names(), plain_spelling(typed)) > 0)
+    throw InputError("unknown benchmark '{0}', which is a preset; write --preset {0}", typed);
+  throw InputError("{}", unknown_name("benchmark", typed, known));
+}
+
 // The benchmarks that the names or the preset choose. An alias also adds to the flags.
 std::vector<const Benchmark*> choose(const std::vector<std::string>& names, const Preset& preset,
                                      Strings& flags) {
-  const std::set<std::string> named(names.begin(), names.end());
+  std::set<std::string> named;
+  for (const std::string& name : names) named.insert(benchmark_named(name));
   std::vector<const Benchmark*> chosen;
-  std::vector<std::string> known;
   for (const Benchmark& benchmark : benchmarks()) {
     bool wanted = named.empty() ? preset.includes(benchmark.name) : named.contains(benchmark.name);
-    known.push_back(benchmark.name);
     for (const auto& [alias, settings] : benchmark.aliases) {
-      known.push_back(alias);
       if (!named.contains(alias)) continue;
       wanted = true;
       add_to_flags(settings, flags);
     }
     if (wanted) chosen.push_back(&benchmark);
-  }
-  for (const std::string& name : named) {
-    if (std::find(known.begin(), known.end(), name) == known.end())
-      throw InputError("{}", unknown_name("benchmark", name, known));
   }
   return chosen;
 }

@@ -69,7 +69,7 @@ std::vector<std::string> Preset::names() {
 
 const Preset& Preset::named(std::string_view name) {
   for (const Preset& preset : all()) {
-    if (preset.name == name) return preset;
+    if (preset.name == plain_spelling(name)) return preset;
   }
   throw InputError("{}", unknown_name("preset", name, names()));
 }

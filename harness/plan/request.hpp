@@ -44,9 +44,10 @@ class Request {
     std::vector<T> taken;
     std::set<std::string> seen;
     const auto take = [&](const std::string& text) {
-      T value = axis.parse(text, mapping);
-      const bool is_new = seen.insert(axis.show(value)).second;
-      if (is_new) taken.push_back(std::move(value));
+      for (T& value : values_in(text, axis)) {
+        const bool is_new = seen.insert(axis.show(value)).second;
+        if (is_new) taken.push_back(std::move(value));
+      }
     };
     offer(axis, take);
     if (taken.empty() && choices_.values.contains(axis.name)) {
@@ -69,6 +70,16 @@ class Request {
     bool taken = false;
     Strings refusals;  // the benchmark, by what it said
   };
+
+  // In a list of whole numbers an item may be a range, which is taken or refused as a whole.
+  template <typename T>
+  std::vector<T> values_in(const std::string& item, const Axis<T>& axis) const {
+    const bool takes_ranges = std::is_same_v<T, int> && axis.form == Flag::Form::list;
+    std::vector<T> parsed;
+    for (const std::string& text : takes_ranges ? expand_range(item) : std::vector{item})
+      parsed.push_back(axis.parse(text, mapping));
+    return parsed;
+  }
 
   void offer(const Flag& flag, const std::function<void(const std::string&)>& take);
   [[noreturn]] static void refuse(const std::string& flag, const Offer& offer);

@@ -8,8 +8,8 @@
 namespace numagauge {
 
 ThreadCount ThreadCount::parse(std::string_view text) {
-  if (text == "cores") return {Unit::cores};
-  if (text == "cpus") return {Unit::cpus};
+  if (lower_case(text) == "cores") return {Unit::cores};
+  if (lower_case(text) == "cpus") return {Unit::cpus};
   if (!to_integer(text))
     throw InputError("'{}' is no number of threads; write a number, cores or cpus", text);
   return {Unit::threads, static_cast<int>(parse_integer(text, 1, kMostThreads))};

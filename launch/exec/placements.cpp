@@ -103,6 +103,21 @@ NodeWeights weights_by_node(const BankShares& banks, const Mapping& mapping) {
   return nodes;
 }
 
+// A placement of the benchmarks is no misspelling, so the nearest name would be the wrong remedy.
+[[noreturn]] void refuse_placement(const std::string& name, const std::vector<std::string>& known) {
+  if ("auto-" + name == kAutoNextTouch) {
+    throw InputError("{} is for the benchmarks and the library; for a whole program it is {}", name,
+                     kAutoNextTouch);
+  }
+  if (std::ranges::count(PagePolicies::names(), name) > 0) {
+    throw InputError(
+        "{} has to know the program's arrays; use numagauge's library in the program, or choose "
+        "from {}",
+        name, join(known));
+  }
+  throw InputError("{}", unknown_name("placement for a program", name, known));
+}
+
 }  // namespace
 
 std::vector<std::string> program_placements() {
@@ -125,8 +140,7 @@ void check_placement(const std::string& placement, const Mapping& mapping) {
   const std::vector<std::string> known = program_placements();
   const std::string name =
       placement.starts_with(kAutoNextTouch) ? placement : without_banks(placement);
-  if (std::ranges::count(known, name) == 0)
-    throw InputError("{}", unknown_name("placement for a program", name, known));
+  if (std::ranges::count(known, name) == 0) refuse_placement(name, known);
   if (placement.find('+') != std::string::npos) {
     throw InputError(
         "a whole process takes no schedule; leave it out, or use numagauge::Placer in the program");
