@@ -1,51 +1,15 @@
 // Reads the command line, runs the subcommand, and turns failures into exit statuses.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <map>
 
 #include "base/stop.hpp"
 #include "cli/command.hpp"
+#include "cli/spelling.hpp"
 #include "harness/host/environment.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::cli {
 namespace {
-
-bool is_flag(const std::string& word) { return word.starts_with("--") && word.size() > 2; }
-
-// Null if the words begin with no command, as in "numagauge --help".
-const Command* find_command(const std::vector<std::string>& words,
-                            const std::vector<Command>& all) {
-  if (words.empty() || words.front().starts_with('-')) return nullptr;
-  std::vector<std::string> names;
-  for (const Command& command : all) {
-    if (command.name == words.front()) return &command;
-    names.push_back(command.name);
-  }
-  throw InputError("{}", unknown_name("command", words.front(), names));
-}
-
-// CLI11 would only say that a word was not expected; a near name helps more.
-void check_flags(const std::vector<std::string>& words, const Command& command) {
-  std::map<std::string, Option> options{{"--help", Option{}}};
-  for (const Option& option : command.options) options["--" + option.name] = option;
-  std::vector<std::string> flags;
-  for (const auto& [flag, option] : options) flags.push_back(flag);
-
-  for (std::size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
-    const std::string& word = words[index];
-    const std::string flag = word.substr(0, word.find('='));
-    if (!is_flag(flag)) continue;
-    if (!options.contains(flag)) throw InputError("{}", unknown_name("option", flag, flags));
-    const Option& option = options.at(flag);
-    const bool value_follows = !option.is_switch() && flag == word;
-    if (!value_follows) continue;
-    ++index;
-    if (index == words.size() || is_flag(words[index])) {
-      throw InputError("{} needs a value: {} {}", flag, flag, option.value);
-    }
-  }
-}
 
 // Removes "--" and all after it, and returns the latter. Another program's arguments must reach it
 // untouched, so the parser never sees them.
@@ -97,8 +61,7 @@ void declare_command(CLI::App& app, const Command& command, Arguments& arguments
 int dispatch(const std::vector<std::string>& command_line) {
   const std::vector<Command> all = commands();
   std::vector<std::string> words(command_line.begin() + 1, command_line.end());
-  const Command* command = find_command(words, all);
-  if (command != nullptr) check_flags(words, *command);
+  const Command* command = settle_spelling(words, all);
   std::vector<std::string> program;
   if (command != nullptr && command->takes_program) program = split_off_program(words);
 
