@@ -173,6 +173,12 @@ void check_writable(const std::string& path) {
   }
 }
 
+void check_not_input(const std::string& path, const std::string& input) {
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored) && fs::equivalent(path, input, ignored))
+    throw InputError("writing {} would replace the input {}; choose another name", path, input);
+}
+
 void replace_file(const std::string& path, const std::function<void(const std::string&)>& write) {
   std::error_code ignored;
   // Renaming over /dev/stdout or a named pipe would replace the node itself.

@@ -58,6 +58,8 @@ std::string read_input(const std::string& path);
 std::string read_text_input(const std::string& path);
 // Throws InputError if the file could not be created, so that a run can refuse before it measures.
 void check_writable(const std::string& path);
+// Throws InputError if writing `path` would replace `input`, under whatever name or link.
+void check_not_input(const std::string& path, const std::string& input);
 
 // Readers see the old file or the new one, never a part, also when the disk fills up.
 // `write` fills the temporary file whose path it is given. Both throw Error if writing fails.

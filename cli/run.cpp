@@ -53,6 +53,7 @@ int run(const Arguments& typed) {
   const Arguments arguments = with_recorded_options(typed);
   if (arguments.has("machine") && !arguments.has("dry-run"))
     throw InputError("--machine describes a machine that nothing can run on; add --dry-run");
+  check_not_input(arguments.get("output"), arguments.get("input"));
   const Preset preset = arguments.parsed(
       "preset", Preset::usual().name, [](const std::string& name) { return Preset::named(name); });
   const std::string layout = arguments.get("layout", preset.layout);

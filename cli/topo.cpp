@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "results/records/folder.hpp"
 #include "topology/describe.hpp"
 #include "topology/devices.hpp"
 
@@ -25,6 +26,8 @@ int topo(const Arguments& arguments) {
   if (arguments.has("pin")) {
     const std::string path = arguments.get("pin");
     check_writable(path);
+    check_not_input(path, arguments.get("machine"));
+    check_not_run_file(path);
     write_file(path, mapping.layout().to_toml());
     warn(fmt::format("pinned; use it with --layout {}", shell_word(path)));
   }

@@ -7,6 +7,7 @@
 #include <array>
 #include <ctime>
 #include <filesystem>
+#include <unordered_set>
 
 #include "results/records/codec.hpp"
 
@@ -22,6 +23,7 @@ constexpr double kSecondsBetweenSyncs = 5;
 std::string journal_path(const std::string& folder) { return fs::path(folder) / "journal.jsonl"; }
 std::string results_path(const std::string& folder) { return fs::path(folder) / "results.json"; }
 std::string summary_path(const std::string& folder) { return fs::path(folder) / "summary.csv"; }
+std::string machine_path(const std::string& folder) { return fs::path(folder) / "machine.xml"; }
 
 bool exists(const std::string& path) {
   std::error_code ignored;
@@ -40,13 +42,30 @@ auto parse_in(const std::string& place, std::string_view remedy, const Parse& pa
   }
 }
 
+// Files that were copied together, or two writers on a file system without locks, may hold a
+// repetition twice. One that is there again because it had failed is no such repeat.
+void drop_repeats(std::vector<Repetition>& repetitions) {
+  std::unordered_set<std::string> measured;
+  std::vector<Repetition> distinct;
+  for (Repetition& repetition : repetitions) {
+    std::string key = fmt::format("{}/{}/{}/{}/{}", repetition.benchmark, repetition.name,
+                                  repetition.round, repetition.counted, repetition.heat);
+    if (measured.contains(key)) continue;
+    if (!is_faulty(repetition.status)) measured.insert(std::move(key));
+    distinct.push_back(std::move(repetition));
+  }
+  repetitions = std::move(distinct);
+}
+
 // A last line without its newline was torn by a kill or a full disk, and does not count.
 std::optional<Run> parse_journal(std::string_view text, const std::string& folder) {
   std::optional<Run> run;
+  const std::string_view header = text.substr(0, text.find('\n'));
   for (int number = 1; text.find('\n') != std::string_view::npos; ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(line.size() + 1);
     const std::string place = fmt::format("{}, line {}", journal_path(folder), number);
+    if (run && line == header) continue;
     if (run) {
       run->repetitions.push_back(parse_in(place, "delete that line, and --resume measures it again",
                                           [&] { return parse_journal_line(line); }));
@@ -56,6 +75,7 @@ std::optional<Run> parse_journal(std::string_view text, const std::string& folde
       run->folder = folder;
     }
   }
+  if (run) drop_repeats(run->repetitions);
   return run;
 }
 
@@ -66,7 +86,31 @@ std::optional<Run> load_results(const std::string& folder) {
   const std::string text = read_input(results_path(folder));
   Run run = parse_in(results_path(folder), remedy, [&] { return parse_results_json(text); });
   run.folder = folder;
+  drop_repeats(run.repetitions);
   return run;
+}
+
+// Results that are damaged hold none, since the journal is there to write them anew.
+std::size_t repetitions_in_results(const std::string& folder) {
+  try {
+    const std::optional<Run> results = load_results(folder);
+    return results ? results->repetitions.size() : 0;
+  } catch (const InputError&) {
+    return 0;
+  }
+}
+
+// A resumed run writes its results anew from the journal, which must therefore hold all of them.
+void check_journal_covers_results(const std::optional<Run>& journal, const std::string& folder) {
+  if (!exists(results_path(folder)) && !exists(summary_path(folder))) return;
+  if (!journal)
+    throw InputError("{} holds results but no journal to resume; choose another --out", folder);
+  const std::size_t stored = repetitions_in_results(folder);
+  if (stored <= journal->repetitions.size()) return;
+  throw InputError(
+      "{} has lost {} that results.json still holds, and resuming would replace that file; choose "
+      "another --out, or move results.json away to measure them again",
+      journal_path(folder), count_of(stored - journal->repetitions.size(), "repetition"));
 }
 
 // "20260131-235959", in local time.
@@ -96,6 +140,14 @@ bool sync_to_disk(const Descriptor& file) { return fdatasync(file.get()) == 0 ||
 
 }  // namespace
 
+void check_not_run_file(const std::string& path) {
+  const std::string folder = fs::path(path).parent_path();
+  if (!exists(journal_path(folder)) && !exists(results_path(folder))) return;
+  for (const std::string& own :
+       {journal_path(folder), results_path(folder), summary_path(folder), machine_path(folder)})
+    check_not_input(path, own);
+}
+
 bool holds_run(const std::string& folder) {
   return exists(journal_path(folder)) || exists(results_path(folder)) ||
          exists(summary_path(folder));
@@ -110,7 +162,10 @@ Run load_run(const std::string& folder) {
   std::optional<Run> results = load_results(folder);
   if (results && results->complete) return std::move(*results);
   // The journal of an unfinished run may be ahead of its results.
-  if (std::optional<Run> journal = load_journal(folder)) return std::move(*journal);
+  std::optional<Run> journal = load_journal(folder);
+  const bool journal_is_cut =
+      journal && results && journal->repetitions.size() < results->repetitions.size();
+  if (journal && !journal_is_cut) return std::move(*journal);
   if (results) return std::move(*results);
   throw not_a_run_folder(folder);
 }
@@ -139,8 +194,7 @@ std::string RunWriter::fresh_folder(const std::string& host) {
 RunWriter::RunWriter(const std::string& folder, bool resume) {
   run_.folder = folder;
   if (holds_run(folder) && !resume) throw folder_is_taken(folder);
-  if (holds_run(folder) && !exists(journal_path(folder)))
-    throw InputError("{} holds results but no journal to resume; choose another --out", folder);
+  check_journal_covers_results(load_journal(folder), folder);
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) {
@@ -190,8 +244,7 @@ void RunWriter::begin(Run planned, const std::string& machine_xml) {
     run_.folder = folder;
     write_journal(journal_header(run_));
   }
-  const std::string machine_path = fs::path(folder) / "machine.xml";
-  if (!exists(machine_path)) write_file(machine_path, machine_xml);
+  if (!exists(machine_path(folder))) write_file(machine_path(folder), machine_xml);
 }
 
 void RunWriter::write_journal(const std::string& line) {

@@ -12,6 +12,8 @@ namespace numagauge {
 
 // Whether the folder holds any file of a run.
 bool holds_run(const std::string& folder);
+// For an output that the user names. Throws InputError if it would replace one of a run's files.
+void check_not_run_file(const std::string& path);
 InputError not_a_run_folder(const std::string& folder);
 // For reading. Throws InputError for a folder that is no run, is damaged or has a newer format.
 Run load_run(const std::string& folder);
