@@ -9,6 +9,7 @@
 #include "base/checksum.hpp"
 #include "base/files.hpp"
 #include "base/random.hpp"
+#include "results/records/codec.hpp"
 
 namespace numagauge {
 namespace {
@@ -35,7 +36,7 @@ std::uint64_t former_checksum(std::span<const std::byte> content) {
 
 void record_input(BenchmarkInfo& benchmark, const std::string& path,
                   std::span<const std::byte> content) {
-  const std::string name = file_name(path);
+  const std::string name = as_stored(file_name(path));
   benchmark.inputs[name] = fmt::format("xxh3:{:016x}", checksum(content.data(), content.size()));
   benchmark.former_inputs[name] = fmt::format("{:016x}", former_checksum(content));
 }

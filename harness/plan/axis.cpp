@@ -1,5 +1,7 @@
 #include "harness/plan/axis.hpp"
 
+#include "results/records/codec.hpp"
+
 namespace numagauge {
 
 Axis<int> integer_axis(const std::string& name, const std::string& help, int least, int most,
@@ -51,13 +53,14 @@ const std::any& Point::value_of(const Flag& axis) const {
   return values_[index_of(axis)];
 }
 
-void Point::set(const Flag& axis, std::string text, std::any value) {
+void Point::set(const Flag& axis, const std::string& text, std::any value) {
   const std::size_t index = index_of(axis);
   if (index == values_.size()) {
     coordinates_.emplace_back(axis.name, "");
     values_.emplace_back();
   }
-  coordinates_[index].second = std::move(text);
+  // A resumed run finds its cases by their names in the journal.
+  coordinates_[index].second = as_stored(text);
   values_[index] = std::move(value);
 }
 

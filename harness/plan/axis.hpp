@@ -80,7 +80,7 @@ class Point {
  private:
   std::size_t index_of(const Flag& axis) const;
   const std::any& value_of(const Flag& axis) const;
-  void set(const Flag& axis, std::string text, std::any value);
+  void set(const Flag& axis, const std::string& text, std::any value);
 
   Coordinates coordinates_;
   std::vector<std::any> values_;

@@ -1,6 +1,7 @@
 #include "results/records/record_json.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "base/json.hpp"
 #include "results/records/codec.hpp"
@@ -141,6 +142,11 @@ namespace numagauge {
 Json header_json(const Run& run) {
   Json header{{"format_version", kRunFormat}};
   header.update(stored::encode(run.context));
+  // A path that is not UTF-8 must come back whole, for a --resume that repeats no option.
+  for (const auto& [flag, value] : run.context.options) {
+    if (as_stored(value) != value)
+      header["option_bytes"][flag] = std::vector<std::uint8_t>(value.begin(), value.end());
+  }
   header["plan"] = stored::encode(run.benchmarks);
   return header;
 }
@@ -156,6 +162,9 @@ Run header_from(const Json& header) {
   }
   Run run;
   stored::decode(header, run.context);
+  using BytesByFlag = std::map<std::string, std::vector<std::uint8_t>>;
+  for (const auto& [flag, bytes] : header.value("option_bytes", BytesByFlag{}))
+    run.context.options[flag].assign(bytes.begin(), bytes.end());
   stored::decode(header.at("plan"), run.benchmarks);
   if (!stored::is_whole(run.context.mapping)) throw DamagedRun("its mapping is incomplete");
   return run;

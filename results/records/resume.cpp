@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "results/records/codec.hpp"
+
 namespace numagauge {
 namespace {
 
 // An empty value is as good as none.
 std::string value_or_not_set(const Strings& values, const std::string& key) {
   const std::string value = lookup(values, key).value_or("");
-  return value.empty() ? "not set" : value;
+  return value.empty() ? "not set" : as_stored(value);
 }
 
 std::optional<std::string> first_difference(const Strings& earlier, const Strings& now,
