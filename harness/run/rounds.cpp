@@ -37,13 +37,19 @@ class Journalled {
  public:
   Journalled(const Run& run, const std::string& benchmark) {
     for (const Repetition& repetition : run.repetitions) {
-      if (repetition.benchmark != benchmark) continue;
-      done_.emplace(repetition.name, repetition.round, repetition.counted);
-      if (repetition.status != Status::ok) ended_.insert(repetition.name);
+      if (repetition.benchmark == benchmark) add(repetition);
     }
   }
 
-  // A case ends with its first repetition that is not ok.
+  // A case ends with its first fault. A skip ends only a case that has never run: what hinders one
+  // that has, such as a lack of free memory, may pass.
+  void add(const Repetition& repetition) {
+    done_.emplace(repetition.name, repetition.round, repetition.counted);
+    if (repetition.status == Status::ok) have_run_.insert(repetition.name);
+    if (is_faulty(repetition.status) || !have_run_.contains(repetition.name))
+      ended_.insert(repetition.name);
+  }
+
   bool lacks(const Turn& turn) const {
     const std::string& name = turn.planned->name;
     return !ended_.contains(name) && !done_.contains({name, turn.round, turn.counted});
@@ -51,6 +57,7 @@ class Journalled {
 
  private:
   std::set<std::tuple<std::string, int, bool>> done_;
+  std::set<std::string> have_run_;
   std::set<std::string> ended_;
 };
 
@@ -113,21 +120,22 @@ class TurnRunner {
       : rounds_(rounds), writer_(writer), progress_(progress) {}
 
   void run_stint(int stint, const Plan& plan, const std::vector<Turn>& turns) {
+    Journalled journal(writer_.run(), plan.info.name);
     FixtureCache fixtures;
     std::string batch;
     for (const Turn& turn : turns) {
       if (turn.stint != stint) continue;
       if (turn.planned->batch != batch) fixtures.clear();
       batch = turn.planned->batch;
-      run_turn(plan, turn, fixtures);
+      run_turn(plan, turn, fixtures, journal);
     }
   }
 
  private:
-  void run_turn(const Plan& plan, const Turn& turn, FixtureCache& fixtures) {
+  void run_turn(const Plan& plan, const Turn& turn, FixtureCache& fixtures, Journalled& journal) {
     check_stop();
     Meter* meter = turn.counted ? rounds_.counters->meter(turn.round) : nullptr;
-    if (ended_.contains(turn.planned) || (turn.counted && meter == nullptr)) {
+    if (!journal.lacks(turn) || (turn.counted && meter == nullptr)) {
       progress_.dropped(turn.seconds);
       return;
     }
@@ -135,7 +143,7 @@ class TurnRunner {
     const Attempt attempt{plan, *turn.planned, turn.round, mix(rounds_.seed) + turn.round, meter};
     Repetition repetition = retakes_.take(attempt, fixtures);
     repetition.stint = turn.stint;
-    if (repetition.status != Status::ok) ended_.insert(turn.planned);
+    journal.add(repetition);
     writer_.append(std::move(repetition));
     progress_.done(turn.seconds);
   }
@@ -144,7 +152,6 @@ class TurnRunner {
   RunWriter& writer_;
   Progress& progress_;
   Retakes retakes_;
-  std::set<const Case*> ended_;
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <csignal>
 
 #include "base/cgroup.hpp"
+#include "base/random.hpp"
 #include "base/stop.hpp"
 #include "harness/run/trial.hpp"
+#include "results/analysis/summary.hpp"
 #include "topology/testing.hpp"
 
 namespace numagauge {
@@ -93,6 +95,22 @@ TEST_F(RunRounds, ACaseEndsWithItsFirstFaultAlsoInLaterStints) {
     statuses[repetition.name].push_back(repetition.status);
   EXPECT_EQ(statuses["rival=0"], std::vector(9, Status::ok));
   EXPECT_THAT(statuses["rival=1"], ElementsAre(Status::invalid));
+}
+
+TEST_F(RunRounds, APassingSkipCostsOneRepetitionAndALastingOneEndsTheCase) {
+  add_benchmark("a", 2, [&](Trial& trial, int rival) {
+    if (rival == 1) throw Skipped("never here");
+    // The seed tells the round, also in a retake.
+    if (trial.seed() == mix(1) + 4) throw Skipped("no memory just now");
+  });
+  const std::vector<Repetition> journal = journal_of({.repetitions = 9, .seed = 1});
+  EXPECT_EQ(journal.size(), 9 + 1);
+  const BenchmarkSummary summary = summarise(record_of(plans_.front()), journal);
+  EXPECT_EQ(summary.cases[0].status, Status::ok);
+  EXPECT_EQ(summary.cases[0].reason, "it lacks 1 repetition: no memory just now");
+  ASSERT_NE(summary.cases[0].find(metric::kTime), nullptr);
+  EXPECT_EQ(summary.cases[0].find(metric::kTime)->samples.size(), 8);
+  EXPECT_EQ(summary.cases[1].status, Status::skipped);
 }
 
 TEST_F(RunRounds, AResumedRunEndsAsIfItHadNeverStopped) {

@@ -25,6 +25,21 @@ Repetitions latest_attempts(const Repetitions& repetitions) {
   return latest;
 }
 
+// A case that has samples keeps them, and its reason then says what the skips took away.
+void set_passing_skips_aside(Repetitions& repetitions, CaseSummary& result) {
+  const auto has_figures = [](const Repetition* repetition) {
+    return repetition->status == Status::ok && !repetition->counted;
+  };
+  const auto is_skipped = [](const Repetition* repetition) {
+    return repetition->status == Status::skipped;
+  };
+  const auto skipped = std::ranges::find_if(repetitions, is_skipped);
+  if (skipped == repetitions.end() || std::ranges::none_of(repetitions, has_figures)) return;
+  const std::string cause = (*skipped)->reason;
+  const std::size_t count = std::erase_if(repetitions, is_skipped);
+  result.reason = fmt::format("it lacks {}: {}", count_of(count, "repetition"), cause);
+}
+
 // The worst repetition decides the case's status.
 CaseSummary summarise_case(const CaseInfo& info, const Repetitions& attempts) {
   CaseSummary result{info};
@@ -36,6 +51,7 @@ CaseSummary summarise_case(const CaseInfo& info, const Repetitions& attempts) {
       return repetition->heat && repetition->status == Status::ok;
     });
   }
+  set_passing_skips_aside(repetitions, result);
   std::vector<Measure> counts;
   for (const Repetition* repetition : repetitions) {
     if (repetition->status > result.status) {

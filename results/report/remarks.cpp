@@ -22,7 +22,7 @@ bool is_of_one_socket(const std::string& counter) {
 std::vector<Cases> missing_by_reason(const Cases& cases) {
   std::vector<Cases> groups;
   for (const CaseSummary* result : cases) {
-    if (result->status == Status::ok) continue;
+    if (result->status == Status::ok && result->reason.empty()) continue;
     auto group = std::ranges::find_if(
         groups, [&](const Cases& known) { return known.front()->reason == result->reason; });
     if (group == groups.end()) group = groups.emplace(groups.end());
@@ -100,7 +100,8 @@ std::vector<std::string> explain_missing(const BenchmarkSummary& benchmark) {
   std::vector<std::string> lines;
   for (const Cases& group : missing_by_reason(all)) {
     const CaseSummary& first = *group.front();
-    const std::string subject = benchmark.info.name + ' ' + kStatusNames(first.status);
+    const std::string subject =
+        benchmark.info.name + (first.status == Status::ok ? "" : ' ' + kStatusNames(first.status));
     lines.push_back(with_remark(subject, which_cases(group, all)) + ": " + first.reason);
   }
   return lines;
