@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <limits>
+#include <span>
+#include <vector>
 
 #include "apps/io/codecs.hpp"
 #include "base/files.hpp"
@@ -60,6 +63,29 @@ Writer writer_for(const std::string& path) {
       "cannot tell an image format from the name {}; end it in .png, .tiff, .pgm or .ppm", path);
 }
 
+template <typename Sample>
+void stretch_samples(std::vector<std::byte>& row, unsigned white) {
+  constexpr unsigned kFullRange = std::numeric_limits<Sample>::max();
+  auto* samples = reinterpret_cast<Sample*>(row.data());
+  for (Sample& sample : std::span(samples, row.size() / sizeof(Sample)))
+    sample = (std::min<unsigned>(sample, white) * kFullRange + white / 2) / white;
+}
+
+// In the PNG and TIFF files that we write, white is the greatest value of a sample. An image of 12
+// bits would be nearly black there.
+RowSource in_full_range(const ImageShape& shape, const RowSource& rows) {
+  if (shape.max_value == 0) return rows;
+  return [shape, rows, row = std::vector<std::byte>(shape.row_bytes())](std::size_t y) mutable {
+    std::copy_n(rows(y), row.size(), row.begin());
+    if (shape.sample_bytes == 1) {
+      stretch_samples<std::uint8_t>(row, shape.max_value);
+    } else {
+      stretch_samples<std::uint16_t>(row, shape.max_value);
+    }
+    return row.data();
+  };
+}
+
 }  // namespace
 
 void codecs::refuse_as_corrupt(std::string_view format, std::string_view detail) {
@@ -112,6 +138,7 @@ void check_can_hold(const std::string& path, const ImageShape& shape) {
 
 void write_image(const std::string& path, const ImageShape& shape, const RowSource& rows) {
   const Writer write = writer_for(path);
+  const RowSource stored_rows = write == codecs::write_pnm ? rows : in_full_range(shape, rows);
   replace_file(path, [&](const std::string& temporary) {
     const auto failure = [&] {
       return Error("cannot write {}: {}; check its folder and the free space", path, errno_text());
@@ -119,7 +146,7 @@ void write_image(const std::string& path, const ImageShape& shape, const RowSour
     // libtiff reads back what it has written.
     const File file(std::fopen(temporary.c_str(), "w+be"));
     if (!file) throw failure();
-    const bool written = write(file.get(), shape, rows);
+    const bool written = write(file.get(), shape, stored_rows);
     if (!written || std::fflush(file.get()) != 0) throw failure();
   });
 }

@@ -15,7 +15,7 @@ struct ImageShape {
   std::size_t height = 0;
   std::size_t channels = 1;      // grey, grey and alpha, RGB, RGBA
   std::size_t sample_bytes = 1;  // 1 or 2, in the host's byte order
-  unsigned max_value = 0;        // a PGM or PPM file's own white; 0 for the full range
+  unsigned max_value = 0;        // the file's own white, such as 4095; 0 for the full range
 
   std::size_t row_samples() const { return width * channels; }
   std::size_t samples() const { return row_samples() * height; }

@@ -40,12 +40,24 @@ inline Samples samples_of(const Image& image) {
   return samples;
 }
 
+// Each sample's share of white.
+inline std::vector<double> brightness_of(const Image& image) {
+  const unsigned full_range = (1U << (8 * image.shape.sample_bytes)) - 1;
+  const double white = image.shape.max_value == 0 ? full_range : image.shape.max_value;
+  std::vector<double> shares;
+  for (const unsigned sample : samples_of(image)) shares.push_back(sample / white);
+  return shares;
+}
+
 inline void expect_to_survive_every_output_format(const Image& image) {
   const ScratchFolder folder;
   for (const char* name :
        {"out.png", "out.TIF", image.shape.has_alpha() ? "out.tiff" : "out.pnm"}) {
     write_image(folder / name, image.shape, [&](std::size_t y) { return image.row(y); });
-    EXPECT_EQ(samples_of(read_image(folder / name, kGiB)), samples_of(image)) << name;
+    const double half_a_step = 0.5 / ((1U << (8 * image.shape.sample_bytes)) - 1);
+    EXPECT_THAT(brightness_of(read_image(folder / name, kGiB)),
+                testing::Pointwise(testing::DoubleNear(half_a_step), brightness_of(image)))
+        << name;
   }
 }
 

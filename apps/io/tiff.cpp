@@ -1,5 +1,5 @@
 // TIFF through libtiff. Its own conversion gives only 8 bits and multiplies colours by alpha, so
-// grey, RGB and palette images are unpacked here, and only the other kinds are left to it.
+// grey and RGB images are unpacked here, and so are the palette images that it refuses.
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -78,7 +78,17 @@ void check_sample_format(TIFF* tiff) {
                    bits, kind);
 }
 
-// For inks, Lab and subsampled colour, which libtiff converts to RGB of 8 bits.
+bool libtiff_converts(TIFF* tiff, unsigned photometric) {
+  const unsigned bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE);
+  const bool is_contiguous = short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
+  // Version 4.5 refuses to convert uncompressed tiles of less than 1 KiB.
+  const bool is_in_strips = TIFFIsTiled(tiff) == 0;
+  if (photometric == PHOTOMETRIC_PALETTE) return 8 % bits == 0 && is_contiguous && is_in_strips;
+  return photometric != PHOTOMETRIC_MINISWHITE && photometric != PHOTOMETRIC_MINISBLACK &&
+         photometric != PHOTOMETRIC_RGB;
+}
+
+// For palettes, inks, Lab and subsampled colour, which libtiff converts to RGB of 8 bits.
 Image read_converted_tiff(TIFF* tiff, std::size_t width, std::size_t height, Bytes limit) {
   Image image = allocate({.width = width, .height = height, .channels = 3}, limit);
   std::vector<std::uint32_t> packed(width * height);
@@ -119,10 +129,12 @@ class TiffUnpacker {
     if (has_palette_) {
       const int found = TIFFGetField(tiff, TIFFTAG_COLORMAP, &reds_, &greens_, &blues_);
       if (found == 0) refuse_tiff();
+      colour_shift_ = has_16_bit_colours() ? 8 : 0;
       shape_.channels = 3;
     } else {
       shape_.channels = samples;
       shape_.sample_bytes = bits_ > 8 ? 2 : 1;
+      if (bits_ > 8 && bits_ < 16) shape_.max_value = (1U << bits_) - 1;
     }
   }
 
@@ -207,11 +219,18 @@ class TiffUnpacker {
     return value;
   }
 
-  // The palette's colours have 16 bits.
+  // They should have, but some programs write 0 to 255. libtiff tells them apart in the same way.
+  bool has_16_bit_colours() const {
+    for (unsigned entry = 0; entry < 1U << bits_; ++entry) {
+      if (std::max({reds_[entry], greens_[entry], blues_[entry]}) > UINT8_MAX) return true;
+    }
+    return false;
+  }
+
   void put_colour(std::byte* row, std::size_t x, unsigned entry) const {
-    row[3 * x] = static_cast<std::byte>(reds_[entry] >> 8);
-    row[3 * x + 1] = static_cast<std::byte>(greens_[entry] >> 8);
-    row[3 * x + 2] = static_cast<std::byte>(blues_[entry] >> 8);
+    row[3 * x] = static_cast<std::byte>(reds_[entry] >> colour_shift_);
+    row[3 * x + 1] = static_cast<std::byte>(greens_[entry] >> colour_shift_);
+    row[3 * x + 2] = static_cast<std::byte>(blues_[entry] >> colour_shift_);
   }
 
   void put_sample(std::byte* row, std::size_t x, std::size_t channel, unsigned value) const {
@@ -238,6 +257,7 @@ class TiffUnpacker {
   std::uint16_t* reds_ = nullptr;
   std::uint16_t* greens_ = nullptr;
   std::uint16_t* blues_ = nullptr;
+  unsigned colour_shift_ = 0;
   std::vector<std::uint8_t> piece_;
   Bytes piece_stride_ = 0;
 };
@@ -254,15 +274,8 @@ Image read_tiff(std::FILE* file, Bytes limit) {
   const std::size_t width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
   const std::size_t height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
   const unsigned photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  switch (photometric) {
-    case PHOTOMETRIC_MINISWHITE:
-    case PHOTOMETRIC_MINISBLACK:
-    case PHOTOMETRIC_RGB:
-    case PHOTOMETRIC_PALETTE:
-      return TiffUnpacker(tiff, width, height, photometric).read(limit);
-    default:
-      return read_converted_tiff(tiff, width, height, limit);
-  }
+  if (libtiff_converts(tiff, photometric)) return read_converted_tiff(tiff, width, height, limit);
+  return TiffUnpacker(tiff, width, height, photometric).read(limit);
 }
 
 bool write_tiff(std::FILE* file, const ImageShape& shape, const RowSource& rows) {

@@ -1,4 +1,4 @@
-// Files of the kinds that are unpacked here and not by libtiff, written through libtiff.
+// Grey, RGB and palette files, written through libtiff.
 #include <tiffio.h>
 
 #include <algorithm>
@@ -22,6 +22,7 @@ struct TiffKind {
   const char* mode = "w";  // "b" is big-endian, and "8" BigTIFF
   unsigned compression = COMPRESSION_NONE;
   unsigned format = SAMPLEFORMAT_UINT;
+  unsigned map_factor = 257;  // 1 gives a colour map of 0 to 255
 };
 
 unsigned map_colour(unsigned entry, unsigned channel) {
@@ -48,7 +49,7 @@ void write_tags(TIFF* tiff, const TiffKind& kind) {
   std::array<std::vector<std::uint16_t>, 3> map;
   for (unsigned channel = 0; channel < 3; ++channel) {
     for (unsigned entry = 0; entry < 1U << kind.bits; ++entry)
-      map[channel].push_back(257 * map_colour(entry, channel));
+      map[channel].push_back(kind.map_factor * map_colour(entry, channel));
   }
   TIFFSetField(tiff, TIFFTAG_COLORMAP, map[0].data(), map[1].data(), map[2].data());
 }
@@ -104,9 +105,10 @@ void expect_tiff(const TiffKind& kind) {
                            kind.mode));
   const ScratchFolder folder;
   const unsigned white = (1U << kind.bits) - 1;
+  const bool has_palette = kind.photometric == PHOTOMETRIC_PALETTE;
   Samples samples;
   for (const unsigned stored : write_test_tiff(folder / "in.tiff", kind)) {
-    if (kind.photometric == PHOTOMETRIC_PALETTE) {
+    if (has_palette) {
       for (unsigned channel = 0; channel < 3; ++channel)
         samples.push_back(map_colour(stored, channel));
       continue;
@@ -117,21 +119,32 @@ void expect_tiff(const TiffKind& kind) {
   const ImageShape shape{.width = kTiffWidth,
                          .height = kTiffHeight,
                          .channels = samples.size() / (kTiffWidth * kTiffHeight),
-                         .sample_bytes = divide_up(kind.bits, 8)};
+                         .sample_bytes = has_palette ? 1 : divide_up(kind.bits, 8)};
   expect_image(folder / "in.tiff", shape, samples);
+  if (has_palette || kind.bits <= 8) return;
+  EXPECT_DOUBLE_EQ(brightness_of(read_image(folder / "in.tiff", kMiB)).front(),
+                   static_cast<double>(samples.front()) / white);
 }
 
 TEST(Tiff, EveryKindDecodesToItsSamples) {
   for (const bool tiled : {false, true}) {
-    for (const unsigned bits : {1, 4, 8, 16}) {
+    for (const unsigned bits : {1, 4, 8, 9, 10, 11, 12, 13, 14, 15, 16}) {
       expect_tiff({PHOTOMETRIC_MINISBLACK, 1, bits, tiled});
       expect_tiff({PHOTOMETRIC_MINISWHITE, 1, bits, tiled});
     }
-    for (const unsigned bits : {4, 8}) expect_tiff({PHOTOMETRIC_PALETTE, 1, bits, tiled});
+    for (const unsigned bits : {1, 2, 4, 6, 8}) {
+      for (const unsigned factor : {1, 257}) {
+        expect_tiff({.photometric = PHOTOMETRIC_PALETTE,
+                     .bits = bits,
+                     .tiled = tiled,
+                     .map_factor = factor});
+      }
+    }
     for (const bool planar : {false, true}) {
       expect_tiff({PHOTOMETRIC_MINISBLACK, 2, 8, tiled, planar});
       expect_tiff({PHOTOMETRIC_RGB, 3, 8, tiled, planar, "w", COMPRESSION_LZW});
       expect_tiff({PHOTOMETRIC_RGB, 3, 16, tiled, planar, "wb", COMPRESSION_ADOBE_DEFLATE});
+      expect_tiff({PHOTOMETRIC_RGB, 3, 12, tiled, planar});
       expect_tiff({PHOTOMETRIC_RGB, 4, 16, tiled, planar, "w8"});
       expect_tiff({PHOTOMETRIC_RGB, 4, 8, tiled, planar, "wb8"});
     }
