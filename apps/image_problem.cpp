@@ -3,19 +3,19 @@
 namespace numagauge {
 
 void OutputImage::expect(const ImageShape& shape) {
-  if (!path_) return;
+  const std::optional<std::string>& path = file_.path();
+  if (!path) return;
   if (has_image_) {
     throw InputError(
         "--output names one file, but these options make several images; give one --size and one "
         "kind of pixel");
   }
   has_image_ = true;
-  check_can_hold(*path_, shape);
+  check_can_hold(*path, shape);
 }
 
-void OutputImage::write_once(const ImageShape& shape, const RowSource& rows) {
-  if (path_) write_image(*path_, shape, rows);
-  path_.reset();
+void OutputImage::write_once(const ImageShape& shape, const RowSource& rows) const {
+  file_.write_once([&](const std::string& path) { write_image(path, shape, rows); });
 }
 
 ImageProblem::ImageProblem(const ImageShape& shape, std::shared_ptr<OutputImage> output,

@@ -7,23 +7,24 @@
 #include <utility>
 
 #include "apps/io/image.hpp"
+#include "apps/output_file.hpp"
 #include "apps/row_checksums.hpp"
 #include "harness/application/workload.hpp"
 
 namespace numagauge {
 
-// The user's --output, which the first repetition with a verified result writes.
+// The user's --output, for an application that makes images.
 class OutputImage {
  public:
-  explicit OutputImage(std::optional<std::string> path) : path_(std::move(path)) {}
+  explicit OutputImage(std::optional<std::string> path) : file_(std::move(path)) {}
 
   // Call this for each image that the run makes. It throws InputError if the file cannot hold the
   // image, or if there is a second one.
   void expect(const ImageShape& shape);
-  void write_once(const ImageShape& shape, const RowSource& rows);
+  void write_once(const ImageShape& shape, const RowSource& rows) const;
 
  private:
-  std::optional<std::string> path_;
+  OutputFile file_;
   bool has_image_ = false;
 };
 

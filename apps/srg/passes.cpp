@@ -26,8 +26,7 @@ class GrowthPasses : public Passes {
       voxels += growth_.check(unit, problem_.reference.value());
     });
     trial.report(metric::kVoxels, static_cast<double>(voxels));
-    if (problem_.output) write_output(*problem_.output);
-    problem_.output.reset();
+    problem_.output.write_once([this](const std::string& path) { write_output(path); });
   }
 
  private:

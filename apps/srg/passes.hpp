@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "apps/output_file.hpp"
 #include "apps/srg/growth.hpp"
 #include "harness/application/workload.hpp"
 
@@ -15,7 +16,7 @@ struct Problem {
   std::shared_ptr<Scan> scan;
   Start start;
   VoxelTest test;
-  std::optional<std::string> output;  // the user's file, until a verified pass has written it
+  OutputFile output;
   std::optional<Mask> reference = std::nullopt;
 
   // Computes the reference, the first time.

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "apps/fetch.hpp"
 #include "apps/input_record.hpp"
@@ -13,10 +14,18 @@
 namespace numagauge::srg {
 namespace {
 
-bool is_body(const std::string& input) { return input == "A" || input == "B" || input == "C"; }
+// A file that is called "a" is still that file.
+std::optional<std::string> body_named(const std::string& input) {
+  const std::vector<std::string> bodies{"A", "B", "C"};
+  std::error_code ignored;
+  const bool is_file = std::filesystem::is_regular_file(input, ignored);
+  std::string name = is_file ? input : known_spelling(input, bodies);
+  if (std::ranges::count(bodies, name) == 0) return std::nullopt;
+  return name;
+}
 
 void check_input(const std::string& input) {
-  if (!is_body(input)) check_is_volume(input);
+  if (!body_named(input)) check_is_volume(input);
 }
 
 Triple parse_seed(std::string_view text, const Mapping& /*mapping*/) {
@@ -173,7 +182,7 @@ class RegionPlanner {
                              kRange.show(start.range)));
     }
     return std::make_shared<Problem>(
-        Problem{scan, start, VoxelTest(*scan, start, criterion), output_});
+        Problem{scan, start, VoxelTest(*scan, start, criterion), OutputFile(output_)});
   }
 
   void add_scan(const std::string& name, const std::shared_ptr<Scan>& scan, bool default_sized) {
@@ -201,10 +210,11 @@ class RegionPlanner {
 void plan_srg(Request& request, Plan& plan) {
   RegionPlanner planner(request, plan);
   const std::optional<std::string> input = request.value(kInput);
-  if (input && !is_body(*input)) {
+  const std::optional<std::string> body = input ? body_named(*input) : std::nullopt;
+  if (input && !body) {
     planner.add_file(*input);
   } else {
-    planner.add_bodies(input);
+    planner.add_bodies(body);
   }
 }
 
