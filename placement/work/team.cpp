@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "placement/pages/next_touch.hpp"
+#include "placement/work/openmp_threads.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {
@@ -18,6 +19,9 @@ Team::Team(const Mapping& mapping, Seating seats, Runtime runtime)
       members_(seats_.size()),
       fork_join_(size()) {
   if (!mapping.machine().is_host) throw Error("a machine from a file cannot run threads");
+  if (runtime_ == Runtime::openmp) {
+    if (const auto refusal = openmp_team_refusal(size())) throw Skipped("{}", *refusal);
+  }
   for (const Seat& seat : seats_) claims_.emplace_back(seat.cpu);
   try {
     if (runtime_ == Runtime::pthreads) start_threads();

@@ -1,0 +1,99 @@
+"""No command may cost the user a result or an input."""
+
+import os
+import resource
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM, Summary, needs_two_cpus, numagauge, refusal, run
+
+RUN = shlex.split(
+    "run latency --size 4KiB --pages base --cluster 0 --bank 0 --repetitions 3 --no-report --out out"
+)
+JOURNAL = Path("out/journal.jsonl")
+RESULTS = Path("out/results.json")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("lines_left", "cause"), [(0, "no journal to resume"), (2, "has lost 2 repetitions")]
+)
+def test_a_cut_journal_does_not_replace_the_results(lines_left, cause):
+    numagauge(*RUN)
+    JOURNAL.write_text("".join(JOURNAL.read_text().splitlines(keepends=True)[:lines_left]))
+    before = contents("out")
+    assert cause in refusal(*RUN, "--resume")
+    assert contents("out") == before
+    numagauge("compare", "out")
+
+
+@pytest.mark.parametrize("first_repeated_line", [0, 1])
+def test_a_repeated_journal_line_counts_once(first_repeated_line):
+    numagauge(*RUN)
+    before = contents("out")
+    lines = JOURNAL.read_text().splitlines(keepends=True)
+    JOURNAL.write_text("".join(lines + lines[first_repeated_line:]))
+    numagauge(*RUN, "--resume")
+    assert {row["samples"] for row in Summary("out").all} == {"3"}
+    assert RESULTS.read_bytes() == before["results.json"]
+
+
+@pytest.mark.parametrize("file", [JOURNAL, RESULTS])
+def test_deep_json_is_refused(file):
+    numagauge(*RUN)
+    deep = '"deep":' + "[" * 200_000 + "]" * 200_000 + ","
+    file.write_text(file.read_text().replace('"format_version"', deep + '"format_version"', 1))
+    if file == JOURNAL:
+        RESULTS.unlink()
+    assert "more than 100 levels" in refusal("compare", "out")
+
+
+def test_brackets_in_a_label_are_no_nesting():
+    numagauge(*RUN, "--label", '\\"' + "[" * 200)
+    numagauge("compare", "out")
+
+
+@pytest.mark.parametrize("name", ["in.pgm", "./in.pgm", "link.pgm"])
+def test_the_output_may_not_be_the_input(name):
+    Path("in.pgm").write_text("P2 1 1 9 4")
+    Path("link.pgm").symlink_to("in.pgm")
+    assert "replace the input" in refusal("run", "blur", "--input", name, "--output", "in.pgm")
+    assert Path("in.pgm").read_text() == "P2 1 1 9 4"
+
+
+def test_no_output_replaces_a_file_of_a_run():
+    numagauge(*RUN)
+    before = contents("out")
+    for words in [
+        ["topo", "--pin", "out/machine.xml"],
+    ]:
+        assert "would replace" in refusal(*words)
+    assert contents("out") == before
+
+
+def test_an_input_whose_name_is_not_utf8_is_resumed():
+    name = os.fsdecode(b"caf\xe9.pgm")
+    Path(name).write_text("P2 1 1 9 4")
+    line = ["run", "blur", "--input", name, "--placement", "first-touch", "--repetitions", "2"]
+    ending = ["--no-report", "--resume", "--out", "out"]
+    for words in [line, line, ["run"]]:
+        subprocess.run([PROGRAM, *words, *ending], check=True, capture_output=True)
+        assert Summary("out").rows(metric="time", samples=2)
+        RESULTS.unlink()
+        JOURNAL.write_bytes(b"".join(JOURNAL.read_bytes().splitlines(keepends=True)[:-1]))
+
+
+@needs_two_cpus
+def test_threads_that_openmp_cannot_start_skip_only_their_cases():
+    summary = run(
+        "blur --size 64x64 --placement first-touch --threads 1,2 --runtime openmp",
+        env={"OMP_STACKSIZE": "64G"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (32 << 30, 32 << 30)),
+    )
+    assert summary.statuses(threads=1) == {"ok"}
+    assert "cannot start 2 OpenMP threads" in summary.rows(threads=2, status="skipped")[0]["reason"]
