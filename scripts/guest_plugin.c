@@ -7,6 +7,9 @@
 // of this model sleeps, so many CPUs really overlap on a small host. Every miss is counted, by CPU
 // and node.
 //
+// One bank may be slow by a factor. It then takes that much longer for each line, and a miss to it,
+// from any node, takes longer by as much as a local one does.
+//
 // The model has no coherence, write-backs, shared caches or TLBs, and ignores the kernel's own
 // accesses. It gives a benchmark a known truth to recover, and says nothing about any hardware.
 #define _GNU_SOURCE
@@ -89,9 +92,11 @@ static struct {
   int64_t nodes;
   int64_t cpus_per_node;
   int64_t node_bytes;
-  int64_t local_ns;                            // the latency of a local miss
-  int64_t bank_ns;                             // the time that a bank takes for one line
-  int64_t link_ns;                             // the time that a link takes for one line
+  int64_t local_ns;  // the latency of a local miss
+  int64_t bank_ns;   // the time that a bank takes for one line
+  int64_t link_ns;   // the time that a link takes for one line
+  int64_t slow_node;
+  double slow_factor;                          // 1 for a healthy machine
   int64_t distances[kMostNodes * kMostNodes];  // a row for each node
 } model;
 
@@ -166,6 +171,12 @@ static int64_t node_of_access(uint32_t info, uint64_t address) {
   return node < model.nodes ? node : -1;
 }
 
+// What the slow bank adds to a time that it would take in good health.
+static int64_t delay_at(int64_t node, int64_t usual_ns) {
+  if (node != model.slow_node) return 0;
+  return (int64_t)((model.slow_factor - 1) * (double)usual_ns);
+}
+
 // Holds the CPU back until its own latency, the bank and the link all allow the miss.
 static void pay_for_miss(Cpu* cpu, uint64_t line, int64_t from, int64_t to) {
   const int64_t now = now_ns();
@@ -173,11 +184,12 @@ static void pay_for_miss(Cpu* cpu, uint64_t line, int64_t from, int64_t to) {
   cpu->due_ns = later(cpu->due_ns, was_idle ? now : now - kLagNs);
 
   const int64_t distance = model.distances[from * model.nodes + to];
-  const int64_t latency_ns = model.local_ns * distance / kLocalDistance;
+  const int64_t latency_ns =
+      model.local_ns * distance / kLocalDistance + delay_at(to, model.local_ns);
   const bool streams = continues_stream(cpu, line);
   cpu->due_ns += streams ? latency_ns / kOverlap : latency_ns;
 
-  const int64_t bank_done = take_turn(&banks[to], now, model.bank_ns);
+  const int64_t bank_done = take_turn(&banks[to], now, model.bank_ns + delay_at(to, model.bank_ns));
   int64_t done = later(cpu->due_ns, bank_done);
   if (from != to) {
     const int64_t link_done = take_turn(&links[from][to], now, model.link_ns);
@@ -243,7 +255,18 @@ static void on_translation(uint64_t plugin, void* block) {
 }
 
 // The arguments come in this order, each as NAME=VALUE. There is a distance for each pair of nodes.
-enum { kNodes, kCpusPerNode, kNodeMiB, kLocalNs, kBankNs, kLinkNs, kCountsFile, kFirstDistance };
+enum {
+  kNodes,
+  kCpusPerNode,
+  kNodeMiB,
+  kLocalNs,
+  kBankNs,
+  kLinkNs,
+  kSlowNode,
+  kSlowFactor,
+  kCountsFile,
+  kFirstDistance
+};
 
 static const char* text_of(const char* argument) { return strchr(argument, '=') + 1; }
 static int64_t number_of(const char* argument) { return strtoll(text_of(argument), NULL, 10); }
@@ -256,6 +279,8 @@ static bool read_model(int argc, char** argv) {
   model.local_ns = number_of(argv[kLocalNs]);
   model.bank_ns = number_of(argv[kBankNs]);
   model.link_ns = number_of(argv[kLinkNs]);
+  model.slow_node = number_of(argv[kSlowNode]);
+  model.slow_factor = strtod(text_of(argv[kSlowFactor]), NULL);
   if (model.nodes > kMostNodes || model.nodes * model.cpus_per_node > kMostCpus) return false;
 
   const int64_t pairs = model.nodes * model.nodes;
