@@ -70,6 +70,7 @@ class MachineReader {
     find_what_is_granted();
     find_homes();
     number_sockets();
+    count_nodes_per_package();
     read_cpus();
     read_caches();
     read_nodes();
@@ -144,6 +145,25 @@ class MachineReader {
     }
   }
 
+  // Firmware that splits a socket, as NPS and SNC do, gives every socket the same number of nodes.
+  void count_nodes_per_package() {
+    machine_.all_packages = static_cast<int>(socket_numbers_.size());
+    std::set<int> counts;
+    std::set<int> seen_nodes;
+    for (const auto& [package, socket] : socket_numbers_) {
+      std::set<int> own_nodes;
+      for (const int cpu : hwloc::members(package->cpuset)) {
+        if (home_of_cpu_.contains(cpu)) own_nodes.insert(home_of_cpu_.at(cpu));
+      }
+      for (const int node : own_nodes) {
+        const bool is_shared = !seen_nodes.insert(node).second;
+        if (is_shared) return;
+      }
+      counts.insert(static_cast<int>(own_nodes.size()));
+    }
+    if (counts.size() == 1) machine_.nodes_per_package = *counts.begin();
+  }
+
   // Null if the object lies in none of that type.
   hwloc_obj_t enclosing(hwloc_obj_type_t type, hwloc_obj_t object) const {
     return hwloc_get_ancestor_obj_by_type(topology_, type, object);
@@ -167,6 +187,8 @@ class MachineReader {
         cpu.package = socket_numbers_.at(package);
         const char* model = hwloc_obj_get_info_by_name(package, "CPUModel");
         if (model != nullptr) machine_.model = trim(model);
+        const char* vendor = hwloc_obj_get_info_by_name(package, "CPUVendor");
+        if (vendor != nullptr) machine_.vendor = trim(vendor);
       }
       machine_.cpu_index[cpu.id] = machine_.cpus.size();
       machine_.cpus.push_back(cpu);

@@ -84,6 +84,7 @@ struct Machine {
   std::vector<int> touch_nodes(int cpu_id) const;
 
   std::string model;
+  std::string vendor;     // as the processor gives it, such as GenuineIntel; empty if it does not
   std::vector<Cpu> cpus;  // neighbours in the hardware are neighbours here
   std::vector<Node> nodes;
   std::vector<Domain> domains;
@@ -91,8 +92,10 @@ struct Machine {
   std::vector<CoreKind> core_kinds;      // of the granted CPUs, fastest first
   std::map<int, std::size_t> cpu_index;  // from an id to its place in `cpus`
   Bytes line_size = 64;
-  int all_cores = 0;             // granted or not
-  int all_nodes = 0;             // with memory, granted or not
+  int all_cores = 0;          // granted or not
+  int all_nodes = 0;          // with memory, granted or not
+  int all_packages = 0;       // granted or not
+  int nodes_per_package = 0;  // nodes with CPUs, granted or not; 0 if packages differ or share one
   bool distances_known = false;  // false if the distances are assumed
   bool last_cache_known = true;  // false if the firmware reports no last-level cache
   bool is_host = false;

@@ -21,6 +21,9 @@ Json machine_json(const Machine& machine) {
             {"cores", machine.cores()},       {"all_cores", machine.all_cores},
             {"cpus", machine.cpus.size()},    {"nodes", machine.nodes.size()},
             {"all_nodes", machine.all_nodes}, {"distances_known", machine.distances_known}};
+  json["vendor"] = machine.vendor;
+  json["all_sockets"] = machine.all_packages;
+  json["nodes_per_socket"] = machine.nodes_per_package;
   if (machine.core_kinds.size() > 1) json["core_kinds"] = core_kinds_json(machine);
   if (!machine.last_cache_known) json["last_cache_unreported"] = true;
   return json;

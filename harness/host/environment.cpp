@@ -73,6 +73,14 @@ Strings steering_variables() {
   return variables;
 }
 
+// Only x86 has such a flag.
+bool runs_under_hypervisor() {
+  for (const std::string& line : split(read_setting("/proc/cpuinfo").value_or(""), '\n')) {
+    if (line.starts_with("flags")) return line.find(" hypervisor") != std::string::npos;
+  }
+  return false;
+}
+
 std::string date_in_utc() {
   const std::time_t now = std::time(nullptr);
   std::tm utc{};
@@ -119,6 +127,7 @@ Context current_context(const Mapping& mapping) {
     const std::optional<std::string> value = environment(name);
     if (value) context.slurm[name] = *value;
   }
+  context.virtual_machine = runs_under_hypervisor();
   context.mapping = parse_mapping(mapping_json(mapping));
   return context;
 }

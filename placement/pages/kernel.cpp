@@ -61,6 +61,8 @@ Bytes base_page_size() { return static_cast<Bytes>(getpagesize()); }
 
 Bytes page_size(PageKind kind) {
   if (kind == PageKind::base) return base_page_size();
+  if (kind == PageKind::hugetlb_2m) return 2 * kMiB;
+  if (kind == PageKind::hugetlb_1g) return kGiB;
   static const Bytes huge =
       to_integer(read_huge_page_file("hpage_pmd_size").value_or("")).value_or(2 * kMiB);
   return huge;

@@ -10,8 +10,15 @@
 
 namespace numagauge {
 
-enum class PageKind { base, huge };
+// `huge` pages are transparent ones. The hugetlb kinds come from a pool that the administrator has
+// reserved, and only the probes use them.
+enum class PageKind { base, huge, hugetlb_2m, hugetlb_1g };
 inline const Names<PageKind> kPageKindNames{"page kind", {"base", "huge"}};
+inline const Names<PageKind> kProbePageKindNames{"page kind",
+                                                 {"base", "huge", "hugetlb-2m", "hugetlb-1g"}};
+constexpr bool is_hugetlb(PageKind kind) {
+  return kind == PageKind::hugetlb_2m || kind == PageKind::hugetlb_1g;
+}
 
 Bytes base_page_size();
 Bytes page_size(PageKind kind);

@@ -137,6 +137,9 @@ void for_each_field(Is<MachineRecord> auto& record, const auto& visit) {
   visit("nodes", record.nodes);
   visit("all_nodes", record.all_nodes);
   visit("distances_known", record.distances_known);
+  visit("vendor", record.vendor);
+  visit("all_sockets", record.all_sockets);
+  visit("nodes_per_socket", record.nodes_per_socket);
 }
 
 void for_each_field(Is<MappingRecord> auto& record, const auto& visit) {
@@ -156,6 +159,26 @@ void for_each_field(Is<CounterRecord> auto& record, const auto& visit) {
   visit("unreliable", record.unreliable);
 }
 
+void for_each_field(Is<DimmRecord> auto& record, const auto& visit) {
+  visit("locator", record.locator);
+  visit("socket", record.socket);
+  visit("channel", record.channel);
+  visit("bytes", record.bytes);
+  visit("type", record.type);
+  visit("speed_mts", record.speed_mts);
+  visit("rated_speed_mts", record.rated_speed_mts);
+  visit("width_bits", record.width_bits);
+}
+
+void for_each_field(Is<MemoryRecord> auto& record, const auto& visit) {
+  visit("source", record.source);
+  visit("missing", record.missing);
+  visit("slots", record.slots);
+  visit("channels", record.channels);
+  visit("speed_mts", record.speed_mts);
+  visit("type", record.type);
+}
+
 void for_each_field(Is<Context> auto& record, const auto& visit) {
   visit("date", record.date);
   visit("host_name", record.host_name);
@@ -169,6 +192,9 @@ void for_each_field(Is<Context> auto& record, const auto& visit) {
   visit("room", record.room);
   visit("mapping", record.mapping);
   visit("counters", record.counters);
+  visit("memory", record.memory);
+  visit("virtual_machine", record.virtual_machine);
+  visit("imported", record.imported);
 }
 
 }  // namespace numagauge::stored

@@ -51,6 +51,11 @@ inline constexpr Metric kBandwidth{
     "payload bytes read and written a second, as STREAM counts them"};
 inline constexpr MetricFamily kBandwidthSocket{"bandwidth_socket", "GB/s", Better::higher,
                                                "the bandwidth of one socket's threads"};
+inline constexpr Metric kTraffic{
+    "traffic", "GB/s", Better::higher,
+    "bytes a second at the memory controllers, with the read that precedes an ordinary store"};
+inline constexpr Metric kMissesInFlight{"misses_in_flight", "ratio", Better::higher,
+                                        "the loads a second of several chains over those of one"};
 inline constexpr Metric kUncongestedBandwidth{"uncongested_bandwidth", "GB/s", Better::higher,
                                               "the sum of what each cluster reaches alone"};
 inline constexpr Metric kSlowdown{"slowdown", "ratio", Better::lower,

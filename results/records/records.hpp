@@ -11,6 +11,7 @@
 #include "base/names.hpp"
 #include "results/records/axis_names.hpp"
 #include "results/records/case_facts.hpp"
+#include "results/records/memory_record.hpp"
 #include "results/records/metrics.hpp"
 #include "results/records/warning.hpp"
 
@@ -168,6 +169,10 @@ struct MachineRecord {
   int nodes = 0;
   int all_nodes = 0;
   bool distances_known = false;
+  // These describe the whole machine, granted or not. They are empty or 0 where they are unknown.
+  std::string vendor;  // as the processor gives it: "GenuineIntel", "AuthenticAMD"
+  int all_sockets = 0;
+  int nodes_per_socket = 0;  // nodes with CPUs; 0 also where sockets differ or share a node
 };
 
 // As `topo --json` prints it.
@@ -201,6 +206,9 @@ struct Context {
   Strings room;  // the free memory that the default sizes were chosen for
   MappingRecord mapping;
   CounterRecord counters;
+  MemoryRecord memory;
+  bool virtual_machine = false;  // the processor says that it runs under a hypervisor
+  std::string imported;          // the other program that measured it: "Intel MLC v3.5"
 };
 
 struct Run {
