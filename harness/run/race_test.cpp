@@ -68,7 +68,7 @@ struct Tally {
   int most_runs = 0;
 };
 
-// It prints the figures that docs/advise.md gives.
+// It prints the figures that docs/performance.md gives.
 Tally tally(const Simulation& simulation, const std::string& wanted, int trials) {
   Random random(17);
   Tally sum;

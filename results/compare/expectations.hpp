@@ -1,4 +1,4 @@
-// The file of what a good host gives. docs/clusters.md has its format.
+// The file of what a good host gives. docs/comparing.md has its format.
 #pragma once
 
 #include <optional>
