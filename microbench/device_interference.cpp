@@ -80,12 +80,11 @@ class Planner : Probe {
     Point start;
     if (device_) start = start.with(kDevice, *device_);
     for (const Scenario scenario : request.values(kScenario, every(kScenarioNames))) {
-      const std::vector<Activity> usual =
-          scenario == Scenario::combined ? std::vector{Activity::fill} : every(kActivityNames);
-      const Sweep sweep = Sweep(start.with(kScenario, scenario))
-                              .over(kPages, pages())
-                              .over(kBank, request.values(kBank, one_bank_a_node()))
-                              .over(kActivity, request.values(kActivity, usual));
+      const Sweep sweep =
+          Sweep(start.with(kScenario, scenario))
+              .over(kPages, pages())
+              .over(kBank, request.values(kBank, one_bank_a_node()))
+              .over(kActivity, request.values(kActivity, usual_activities(scenario)));
       for (const Point& point : begin_section(scenario, sweep)) add_case(point);
     }
     finish();
@@ -93,6 +92,13 @@ class Planner : Probe {
 
  private:
   const DeviceInfo& device() const { return list_devices().at(device_.value()); }
+
+  bool is_discrete() const { return device_ && device().has_own_memory; }
+
+  std::vector<Activity> usual_activities(Scenario scenario) const {
+    if (scenario != Scenario::combined) return every(kActivityNames);
+    return {is_discrete() ? Activity::pinned : Activity::fill};
+  }
 
   void choose_device() {
     const std::vector<DeviceInfo> devices =
@@ -121,6 +127,11 @@ class Planner : Probe {
     }
     plan.note(fmt::format("{} is attached at node {}", show_device(device_.value()),
                           nodes.empty() ? "(unknown)" : format_ids(nodes)));
+    if (is_discrete() && request.given(kActivity)) {
+      plan.note(
+          "this device has memory of its own, so only pinned reaches the host's; the other "
+          "activities are controls");
+    }
     if (!device().is_cpu) return;
     plan.note(
         "a CPU device takes the cores that the victim and the aggressors need, so these figures "
@@ -176,6 +187,9 @@ class Planner : Probe {
     if (!device_) return why_no_device_;
     if (point[kActivity] == Activity::svm && !device().has_svm)
       return "the device has no shared virtual memory; choose another with --device";
+    if (is_discrete() && point[kActivity] != Activity::pinned && !request.given(kActivity))
+      return "this activity stays in the device's own memory, and only pinned reaches the host's; "
+             "name it with --activity to run it as a control";
     const bool core_is_victim = !device_is_victim(point[kScenario]);
     if (aggressors > place.size() || (core_is_victim && place.cpus.empty()))
       return "it needs more cores on the victim's node; lower --aggressors or widen the affinity "

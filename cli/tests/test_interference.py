@@ -2,7 +2,18 @@ import os
 from pathlib import Path
 
 import pytest
-from conftest import CPUS, ONCE, Summary, in_guest, needs_two_cpus, numagauge, refusal, run
+from conftest import (
+    CPUS,
+    ONCE,
+    ROOT,
+    Summary,
+    execute,
+    in_guest,
+    needs_two_cpus,
+    numagauge,
+    refusal,
+    run,
+)
 
 
 @needs_two_cpus
@@ -38,14 +49,19 @@ def test_stride_and_wakeup():
     assert "no multiple of 4" in refusal("run", "stride", "--stride", "6")
 
 
-@needs_two_cpus
-def test_the_device_cases_on_pocl():
+@pytest.fixture
+def pocl():
     env = {"POCL_CACHE_DIR": str(Path("cache").resolve())}
     if numagauge("run", "B1", "--device", "cpu", "--dry-run", status=None, env=env).returncode:
         pytest.skip("needs PoCL")
+    return env
+
+
+@needs_two_cpus
+def test_the_device_cases_on_pocl(pocl):
     summary = run(
         "B1 B2 C1 C2 --scenario combined --device cpu --size 1KiB,2MiB --bank 0 --aggressors 1",
-        env=env,
+        env=pocl,
     )
     assert summary.statuses() == {"ok"}
     assert {row["scenario"] for row in summary.all} == {"B1", "B2", "C1", "C2", "combined"}
@@ -54,6 +70,24 @@ def test_the_device_cases_on_pocl():
         metric="host_page_node", activity="svm"
     )
     assert all("(a CPU device)" in row["device"] for row in summary.all)
+    for activity, mebibytes in [("pinned", 2), ("fill", 2), ("kernel", 4)]:
+        case = {"scenario": "C1", "activity": activity}
+        gigabytes = summary.value("device_bandwidth", **case) * summary.value("time", **case)
+        assert gigabytes == pytest.approx(mebibytes * 2**20 / 1e9)
+    assert summary.rows(metric="host_page_node", activity="pinned")
+
+
+@needs_two_cpus
+def test_a_discrete_device_runs_only_what_reaches_the_hosts_memory(pocl):
+    execute("cc", "-shared", "-fPIC", "-o", "discrete.so", ROOT / "cli/tests/discrete_device.c")
+    env = {**pocl, "LD_PRELOAD": "./discrete.so"}
+    line = "C1 --device cpu --size 1MiB --bank 0 --aggressors 1"
+    summary = run(line, env=env)
+    assert summary.statuses(activity="pinned") == {"ok"}
+    for activity in ["kernel", "svm", "fill"]:
+        assert "device's own memory" in summary.rows(activity=activity)[0]["reason"]
+    control = run(line, "--activity", "fill", env=env)
+    assert control.statuses() == {"ok"} and "are controls" in control.output
 
 
 def test_without_a_device_the_cases_are_skipped():

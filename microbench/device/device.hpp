@@ -13,6 +13,7 @@ struct DeviceInfo {
   std::string name;
   bool is_cpu = false;
   bool has_svm = false;
+  bool has_own_memory = false;  // as a discrete GPU has
   Bytes largest_buffer = 0;
   std::vector<int> near_cpus;  // by hwloc; all of them if it cannot tell
 };
@@ -38,7 +39,7 @@ class DeviceWork {
   DeviceWork& operator=(const DeviceWork&) = delete;
   virtual ~DeviceWork() = default;
 
-  // Does it once and waits; returns the bytes read and written.
+  // Does it once and waits. Returns the bytes read and written, or for `pinned` the bytes sent.
   virtual Bytes run() = 0;
   // Spoils the output, so that `verify` sees this repetition's work.
   virtual void spoil() = 0;
