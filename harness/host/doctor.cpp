@@ -109,9 +109,11 @@ Diagnosis check_cpuset(const Machine& machine) {
       fmt::format("granted {} of {} cores and {} of {} memory nodes", machine.cores(),
                   machine.all_cores, machine.nodes.size(), machine.all_nodes);
   if (machine.cores() == machine.all_cores && has_all_nodes(machine)) return all_is_well(finding);
+  // A step cannot have more than its job, and inside a job srun --exclusive narrows the step.
   const std::string fix =
       environment("SLURM_JOB_ID")
-          ? "srun --exclusive --mem=0 --cpu-bind=none numagauge run"
+          ? "sbatch --exclusive --mem=0 --wrap 'numagauge run'   # in a job that has the whole "
+            "node: srun --whole -n1 --cpu-bind=none numagauge run"
           : "taskset -cp 0-8191 $$   # in a container, drop --cpuset-cpus and --cpuset-mems";
   return needs_fixing(finding + ", so results speak for that part only", fix);
 }
