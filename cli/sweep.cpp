@@ -46,7 +46,7 @@ Words sweep_keys() {
 // Repeats each task once for each of the key's values.
 std::vector<Words> multiply_tasks(const std::vector<Words>& tasks, const std::string& key,
                                   const TomlValue& entry) {
-  constexpr std::size_t kMostTasks = 1000;  // Slurm's usual limit for an array
+  constexpr std::size_t kMostTasks = 9000;  // Slurm usually holds 10,000 jobs in all
   const std::vector<TomlValue> values = as_list(entry);
   if (values.empty()) entry.fail("the list is empty; give a value or remove the key");
   if (tasks.size() * values.size() > kMostTasks) {

@@ -146,6 +146,8 @@ def test_sweep_files():
     Path("sweep.toml").write_text("\nthread = [1]")
     assert "line 2, key 'thread'" in refusal("sweep", "sweep.toml")
     assert numagauge("sweep", ROOT / "scripts/slurm/sweep.toml").stdout.count("\n") == 4
+    Path("sweep.toml").write_text(f"random-seed = {list(range(1500))}")
+    assert numagauge("sweep", "sweep.toml").stdout.endswith("task1500\t--random-seed\t1499\n")
 
 
 def test_slurm(unbroken):
@@ -154,9 +156,12 @@ def test_slurm(unbroken):
     export NUMAGAUGE={shlex.quote(str(PROGRAM))}
     submit={shlex.quote(str(ROOT / "scripts/slurm/submit"))}
     tiny="latency --pages base --repetitions 1 --no-report"
+    # The sweep's three tasks then need two arrays.
+    echo MaxArraySize=3 >>/etc/slurm/slurm.conf; scontrol reconfigure
     "$submit" --out typo -- latncy; echo "typo $?"
     "$submit" --out "two nodes 100%" --nodes 'node[1-2]' --partition main --wait -- $tiny --size 4KiB --label "a b"; echo "nodes $?"
-    "$submit" --out array --sweep "my sweep.toml" --wait -- $tiny; echo "array $?"
+    "$submit" --out array --sweep "my sweep.toml" --wait --exclusive --mem-per-cpu 100 --comment kept -- $tiny; echo "array $?"
+    scontrol --oneliner show job | grep 'JobName=numagauge-report' | tail -n 1 >report-job
     "$submit" --out requeued --wait -- {" ".join(RUN[1:])} &
     until [[ $(cat requeued/journal.jsonl 2>/dev/null | wc -l) -gt 2 ]]; do sleep 0.05; done
     scancel --signal=USR1 --batch --name=numagauge
@@ -165,6 +170,9 @@ def test_slurm(unbroken):
     output = execute(SANDBOX, "timeout", "240", "bash", "-c", script).stdout
     assert {"typo 2", "nodes 0", "array 0", "requeued 0"} <= set(output.splitlines())
     assert not Path("typo").exists()
+    report_job = Path("report-job").read_text().split()
+    assert {"Comment=kept", "CPUs/Task=1", "OverSubscribe=OK"} <= set(report_job)
+    assert "MinMemoryCPU=100M" not in report_job
     for node in ["node1", "node2"]:
         context = json.loads(Path("two nodes 100%", node, "results.json").read_text())["context"]
         assert (context["slurm"]["SLURMD_NODENAME"], context["label"]) == (node, "a b")

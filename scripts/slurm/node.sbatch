@@ -1,7 +1,8 @@
 #!/bin/bash
 # One run on one exclusive node, which goes on where it was after pre-emption or the time limit.
-# Usage: sbatch node.sbatch NUMAGAUGE OUT NAME run|advise [ARG...]
+# Usage: sbatch node.sbatch [--after-task N] NUMAGAUGE OUT NAME run|advise [ARG...]
 # The run folder is OUT/NAME. An array task adds its line of OUT/sweep.tsv to both NAME and ARG.
+# A sweep may take several arrays, each of which begins after the Nth line.
 #SBATCH --job-name=numagauge
 #SBATCH --nodes=1
 #SBATCH --exclusive
@@ -10,6 +11,11 @@
 #SBATCH --open-mode=append
 #SBATCH --signal=B:USR1@60
 set -u
+earlier_tasks=0
+if [[ $1 == --after-task ]]; then
+  earlier_tasks=$2
+  shift 2
+fi
 program=$1 out=$2 name=$3 verb=$4
 shift 4
 readonly stopped_early=3
@@ -18,7 +24,7 @@ readonly most_restarts=100
 
 job=$SLURM_JOB_ID
 if [[ ${SLURM_ARRAY_TASK_ID:-} ]]; then
-  IFS=$'\t' read -ra task < <(sed -n "${SLURM_ARRAY_TASK_ID}p" "$out/sweep.tsv")
+  IFS=$'\t' read -ra task < <(sed -n "$((earlier_tasks + SLURM_ARRAY_TASK_ID))p" "$out/sweep.tsv")
   name=${name:+$name-}${task[0]}
   set -- "${task[@]:1}" "$@"
   job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
