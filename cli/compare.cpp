@@ -59,7 +59,10 @@ int compare_sides(const std::vector<Summary>& before, const std::vector<Summary>
         "options");
   }
   if (arguments.has("csv")) write_users_file(arguments.get("csv"), changes_csv(changes));
-  return print_comparison(show_changes(changes, gate), arguments);
+  // Runs of one topology have these figures among their cases already, with a test of each.
+  const MachinePair machines =
+      changes.same_topology ? MachinePair{} : pair_machines(before.front(), after.front());
+  return print_comparison(show_changes(changes, machines, gate), arguments);
 }
 
 int compare_named_sides(const Arguments& arguments) {

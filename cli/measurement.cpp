@@ -1,5 +1,6 @@
 #include "cli/measurement.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -163,15 +164,26 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   }
   writer.begin(std::move(run), mapping.machine().xml);
   print(heading);
+  // The verdict on the machine comes first and needs every probe, so the tables wait for it.
+  const bool has_probes = std::ranges::any_of(writer.run().benchmarks, is_probe);
+  std::string tables;
   rounds.on_done = [&](const BenchmarkInfo& benchmark) {
-    print(benchmark_text(summarise(benchmark, writer.run().repetitions), writer.run().context));
+    tables += benchmark_text(summarise(benchmark, writer.run().repetitions), writer.run().context);
+    if (!has_probes) print(std::exchange(tables, ""));
   };
   const bool complete = run_until_stopped(measurement, plans, rounds, writer);
   if (counters) writer.record_counters(counters->record());
   writer.finish(complete, summary_csv(summarise(writer.run())));
-  if (!complete) return kStoppedEarly;
+  if (!complete) {
+    print(tables);
+    return kStoppedEarly;
+  }
 
   const Summary summary = summarise(writer.run());
+  if (const std::optional<Health> health = judge_machine(summary)) {
+    // A large machine's tables push the verdict off the screen, so its first line comes again.
+    print(health_text(*health) + tables + wrap("Machine: " + health->headline, "  ") + '\n');
+  }
   print(verdict_text(judge(summary)));
   const std::string page = arguments.has("no-report") ? "" : draw_run_page(summary);
   print(page.empty() ? fmt::format("Results: {}\n", folder) : fmt::format("Report: {}\n", page));

@@ -91,6 +91,31 @@ Json warned_cases_json(const Summary& summary) {
   return cases;
 }
 
+Json health_json(const Health& health) {
+  Json figures = Json::object();
+  for (const MachineFigure& figure : health.figures) {
+    Json json = estimate_json(figure.level);
+    json["unit"] = figure.unit;
+    json["label"] = figure.label;
+    json["detail"] = figure.detail;
+    json["warnings"] = warnings_json(figure.warnings);
+    figures[figure.key] = json;
+  }
+  Json findings = Json::array();
+  for (const MachineFinding& finding : health.findings) {
+    findings.push_back({{"kind", kMachineFindingNames(finding.kind)},
+                        {"text", finding.text},
+                        {"remedy", finding.remedy},
+                        {"banks", finding.banks}});
+  }
+  return {{"outcome", kHealthNames(health.outcome)},
+          {"verdict", health.headline},
+          {"mode", text_or_null(health.mode)},
+          {"figures", figures},
+          {"findings", findings},
+          {"notes", health.notes}};
+}
+
 Json change_json(const Change& change) {
   return {{"figure", change.figure.key},
           {"metric", change.figure.metric.name},
@@ -143,7 +168,8 @@ std::string host_text(const Acceptance& host) {
 
 Comparison show_ranking(const Summary& summary) {
   const Verdicts verdicts = judge(summary);
-  std::string text;
+  const std::optional<Health> health = judge_machine(summary);
+  std::string text = health ? health_text(*health) : "";
   Json applications = Json::array();
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     const std::vector<Contest> rivalries = contests(benchmark);
@@ -159,19 +185,25 @@ Comparison show_ranking(const Summary& summary) {
   const Json json{{"run", summary.folder},
                   {"preamble", verdicts.preamble},
                   {"applications", applications},
-                  {"warnings", warned_cases_json(summary)}};
+                  {"warnings", warned_cases_json(summary)},
+                  {"machine", health_json(health.value_or(Health{}))}};
   return {text, printed(json)};
 }
 
-Comparison show_changes(const Changes& changes, std::optional<double> gate_percent) {
-  std::string text = "No setting differs.\n\n";
-  if (!changes.settings.empty()) text = settings_table(changes).text() + '\n';
+Comparison show_changes(const Changes& changes, const MachinePair& machines,
+                        std::optional<double> gate_percent) {
+  std::string text;
+  if (!machines.figures.rows.empty()) text += machines.figures.text() + '\n';
+  for (const std::string& paragraph : machines.modes) text += wrap(paragraph) + "\n\n";
+  text += changes.settings.empty() ? "No setting differs.\n" : settings_table(changes).text();
+  text += '\n';
   const Table figures = figures_table(changes);
   if (!figures.rows.empty()) text += figures.text(SIZE_MAX) + '\n';
   text += wrap(changes_headline(changes)) + '\n';
   for (const std::string& caveat : caveats(changes)) text += wrap(caveat) + '\n';
 
   Json json = changes_json(changes);
+  json["modes"] = machines.modes;
   std::vector<std::string> failures = changes.broken;
   if (gate_percent) {
     failures = regressions(changes, *gate_percent);

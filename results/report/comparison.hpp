@@ -7,6 +7,7 @@
 
 #include "results/compare/acceptance.hpp"
 #include "results/compare/changes.hpp"
+#include "results/health/modes.hpp"
 
 namespace numagauge {
 
@@ -16,10 +17,11 @@ struct Comparison {
   bool passed = true;  // false if a gate or a limit was not met
 };
 
-// One run's tables, best first, and its verdicts.
+// The verdict on a run's machine, its tables, best first, and its verdicts on placements.
 Comparison show_ranking(const Summary& summary);
 // With a gate, a figure that is worse by more than so many percent does not pass.
-Comparison show_changes(const Changes& changes, std::optional<double> gate_percent);
+Comparison show_changes(const Changes& changes, const MachinePair& machines,
+                        std::optional<double> gate_percent);
 Comparison show_fleet(const Fleet& fleet);
 Comparison show_acceptance(const std::vector<Acceptance>& hosts);
 

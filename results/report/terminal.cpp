@@ -169,6 +169,18 @@ std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& con
   return text + remarks_text(remarks);
 }
 
+std::string health_text(const Health& health) {
+  std::string text = wrap("Machine: " + health.headline, "  ") + '\n';
+  if (!health.figures.empty()) text += health_table(health).text(SIZE_MAX);
+  text += '\n';
+  for (const MachineFinding& finding : health.findings) {
+    text += remark_text(
+        fmt::format("Finding ({}): {}", kMachineFindingNames(finding.kind), finding.text));
+    text += remark_text("Remedy: " + finding.remedy) + '\n';
+  }
+  return text + remarks_text(health.notes);
+}
+
 std::string verdict_text(const Verdicts& verdicts) {
   if (verdicts.each.empty()) return "";
   std::string text = wrap(join_present({"Verdict:", verdicts.preamble}, " "), "  ") + '\n';

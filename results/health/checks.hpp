@@ -1,0 +1,41 @@
+// The rules of the verdict, and the ledger in which they note what they conclude.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "results/health/health.hpp"
+#include "results/health/survey.hpp"
+
+namespace numagauge::diagnosis {
+
+struct Ledger {
+  // Asks is_slower, and notes under `subject` that it was asked, and whether it could be answered.
+  // Gives true only if the suspect is surely slower.
+  bool finds_slower(const std::string& subject, const Level& suspect, const Level& reference,
+                    double factor);
+  // As that, but gives true only if the suspect is surely not slower.
+  bool finds_no_slower(const std::string& subject, const Level& suspect, const Level& reference,
+                       double factor);
+  void note_checked(const std::string& subject);
+
+  std::vector<MachineFinding> findings;
+  std::vector<std::string> checked;         // subjects, such as "the links"
+  std::vector<std::string> undecided;       // those of them on which some question stayed open
+  Warnings warnings;                        // of the levels in those questions
+  bool lacks_samples = false;               // one of those levels had too few samples
+  std::vector<std::string> open_questions;  // what else keeps the run from a verdict
+  std::vector<std::string> notes;           // on what was not checked
+
+ private:
+  Answer ask(const std::string& subject, const Level& suspect, const Level& reference,
+             double factor);
+};
+
+// Slow banks, clusters and links, a flat matrix, and remote memory that is faster than local.
+void check_matrices(const Survey& survey, Ledger& ledger);
+// How the memory is fitted, and whether the machine's bandwidth does it justice.
+void check_memory(const Survey& survey, Ledger& ledger);
+
+}  // namespace numagauge::diagnosis
