@@ -15,9 +15,9 @@ std::string output_failure;
 }  // namespace
 
 std::vector<Command> commands() {
-  return {run_command(),     list_command(),    topo_command(),  doctor_command(),
-          compare_command(), report_command(),  exec_command(),  advise_command(),
-          profile_command(), inspect_command(), sweep_command(), manual_command()};
+  return {run_command(),     list_command(),   topo_command(),  doctor_command(), compare_command(),
+          report_command(),  import_command(), exec_command(),  advise_command(), profile_command(),
+          inspect_command(), sweep_command(),  manual_command()};
 }
 
 Mapping mapping_from(const Arguments& arguments, const std::string& default_layout) {

@@ -77,6 +77,7 @@ Command manual_command();
 Command doctor_command();
 Command compare_command();
 Command report_command();
+Command import_command();
 
 inline const Option kLayoutOption{
     "layout", "LAYOUT", "auto (the default), l3, 16-srp, tsar, interlagos, or a TOML file"};

@@ -244,7 +244,9 @@ void RunWriter::begin(Run planned, const std::string& machine_xml) {
     run_.folder = folder;
     write_journal(journal_header(run_));
   }
-  if (!exists(machine_path(folder))) write_file(machine_path(folder), machine_xml);
+  // An imported run has no description of its machine.
+  if (!machine_xml.empty() && !exists(machine_path(folder)))
+    write_file(machine_path(folder), machine_xml);
 }
 
 void RunWriter::write_journal(const std::string& line) {
