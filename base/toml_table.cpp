@@ -25,6 +25,17 @@ std::string quote_line(std::string_view text, std::size_t number) {
   return fmt::format(" ({})", start);
 }
 
+// toml++ limits the nesting of brackets, but follows a dotted key by recursion without a limit.
+void check_key_depth(std::string_view text, const std::string& source) {
+  constexpr int kMostDots = 10'000;
+  const std::vector<std::string> lines = split(text, '\n');
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (std::ranges::count(lines[index], '.') <= kMostDots) continue;
+    throw InputError("{}, line {}: it has more than {} dots; break the line, or shorten its key",
+                     source, index + 1, kMostDots);
+  }
+}
+
 }  // namespace
 
 // Where a value stands. `node` points into `document`, and `key` is its path from the top.
@@ -40,6 +51,7 @@ struct TomlValue::Place {
 };
 
 TomlValue TomlValue::parse(std::string_view text, const std::string& source) {
+  check_key_depth(text, source);
   try {
     const auto document = std::make_shared<toml::table>(toml::parse(text));
     return TomlValue(std::make_shared<Place>(Place{document, document.get(), source, ""}));

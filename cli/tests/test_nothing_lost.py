@@ -53,6 +53,13 @@ def test_deep_json_is_refused(file):
     assert "more than 100 levels" in refusal("compare", "out")
 
 
+def test_a_deep_toml_key_is_refused():
+    Path("deep.toml").write_text("a." * 200_000 + "a = 1")
+    assert "line 1: it has more than 10000 dots" in refusal("sweep", "deep.toml")
+    Path("deep.toml").write_text("a." * 10_000 + "a = 1")
+    assert "unknown key" in refusal("sweep", "deep.toml")
+
+
 def test_brackets_in_a_label_are_no_nesting():
     numagauge(*RUN, "--label", '\\"' + "[" * 200)
     numagauge("compare", "out")
