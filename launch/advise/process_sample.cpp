@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/numa_maps.hpp"
 
 namespace numagauge {
 namespace {
@@ -31,40 +32,6 @@ std::optional<ThreadSample> read_thread(const std::filesystem::path& task) {
   return ThreadSample{static_cast<int>(number(kCpuField)), fields[kStateField] == "R",
                       ticks / static_cast<double>(sysconf(_SC_CLK_TCK))};
 }
-
-// The kernel writes a space, a tab, a newline and "=" as a backslash and three octal digits.
-std::string unescaped_path(std::string text) {
-  for (const char letter : {' ', '\t', '\n', '='}) {
-    const std::string code = fmt::format("\\{:03o}", static_cast<int>(letter));
-    for (std::size_t at = text.find(code); at != std::string::npos; at = text.find(code, at))
-      text.replace(at, code.size(), 1, letter);
-  }
-  return text;
-}
-
-// A line of numa_maps: "7f00 default file=/data mapped=12 mapmax=2 N0=4 N2=8 kernelpagesize_kB=4".
-struct MappedRange {
-  std::string file;
-  double most_mappers = 1;
-  double private_bytes = 0;
-  std::map<int, double> bytes_by_node;
-
-  explicit MappedRange(const std::string& line) {
-    const std::vector<std::string> fields = split(line, ' ');
-    const double page_size = to_number(split(fields.back(), '=').back()).value_or(0) * kKiB;
-    for (const std::string& field : fields) {
-      const std::size_t sign = field.find('=');
-      if (sign == std::string::npos) continue;
-      const std::string key = field.substr(0, sign);
-      const double number = to_number(field.substr(sign + 1)).value_or(0);
-      const auto node = key.starts_with('N') ? to_integer(key.substr(1)) : std::nullopt;
-      if (key == "file") file = unescaped_path(field.substr(sign + 1));
-      if (key == "mapmax") most_mappers = number;
-      if (key == "anon") private_bytes = number * page_size;
-      if (node) bytes_by_node[static_cast<int>(*node)] = number * page_size;
-    }
-  }
-};
 
 }  // namespace
 
@@ -91,22 +58,23 @@ FamilySample sample_family(const std::vector<int>& ancestors) {
 // The kernel says how many processes map a range's most shared page, but not which. So a range is
 // divided by that number, or by the number of our processes that map its file if that is smaller.
 MemorySample MemorySample::parse(const std::vector<std::string>& numa_maps) {
-  std::vector<MappedRange> ranges;
+  std::vector<NumaMapsLine> ranges;
   std::map<std::string, std::set<std::size_t>> mappers;
   for (std::size_t process = 0; process < numa_maps.size(); ++process) {
-    for (const std::string& line : split(numa_maps[process], '\n')) {
-      ranges.emplace_back(line);
-      mappers[ranges.back().file].insert(process);
+    for (NumaMapsLine& range : parse_numa_maps(numa_maps[process])) {
+      mappers[range.file].insert(process);
+      ranges.push_back(std::move(range));
     }
   }
   MemorySample sample;
-  for (const MappedRange& range : ranges) {
-    const auto ours = static_cast<double>(mappers.at(range.file).size());
-    const double sharers = std::min(range.most_mappers, ours);
-    sample.private_bytes += range.private_bytes / sharers;
-    for (const auto& [node, bytes] : range.bytes_by_node) {
-      sample.bytes_by_node[node] += bytes / sharers;
-      if (!range.file.empty()) sample.bytes_by_file[range.file] += bytes / sharers;
+  for (const NumaMapsLine& range : ranges) {
+    const std::uint64_t ours = mappers.at(range.file).size();
+    const auto sharers = static_cast<double>(std::min(range.most_mappers, ours));
+    sample.private_bytes += static_cast<double>(range.anonymous) / sharers;
+    for (const auto& [node, bytes] : range.bytes) {
+      const double share = static_cast<double>(bytes) / sharers;
+      sample.bytes_by_node[node] += share;
+      if (!range.file.empty()) sample.bytes_by_file[range.file] += share;
     }
   }
   return sample;

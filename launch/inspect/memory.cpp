@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <set>
 
+#include "base/numa_maps.hpp"
+
 namespace numagauge::inspection {
 namespace {
 
@@ -46,39 +48,6 @@ bool names_shared_memory(const std::string& name) {
          name.starts_with("/memfd:") || name.starts_with("[anon_shmem:");
 }
 
-// "7f00 prefer (many):0-1 file=/a\040b anon=3 dirty=3 N0=5 N1=2 kernelpagesize_kB=4"
-struct NumaLine {
-  explicit NumaLine(const std::string& line);
-
-  std::uint64_t address = 0;
-  std::string policy;
-  bool has_file = false;
-  bool is_hugetlb = false;
-  Bytes anonymous = 0;
-  BytesByNode bytes;
-};
-
-NumaLine::NumaLine(const std::string& line) {
-  const std::vector<std::string> words = split(line, ' ');
-  address = std::stoull(words.at(0), nullptr, 16);
-  policy = words.at(1);
-  // These two policies have a space in their names.
-  const bool goes_on = words.size() > 2 && (policy == "weighted" || words[2].starts_with("(many)"));
-  if (goes_on) policy += " " + words[2];
-  Bytes page_size = 0;
-  for (const std::string& word : words) {
-    const std::string key = word.substr(0, word.find('='));
-    const Bytes value = to_integer(word.substr(word.find('=') + 1)).value_or(0);
-    if (key == "file") has_file = true;
-    if (key == "huge") is_hugetlb = true;
-    if (key == "anon") anonymous = value;
-    if (key == "kernelpagesize_kB") page_size = value * kKiB;
-    if (key.starts_with('N')) bytes[std::stoi(key.substr(1))] = value;
-  }
-  anonymous *= page_size;
-  for (auto& [node, count] : bytes) count *= page_size;
-}
-
 // The kernel does not tell on which nodes the written pages are, so each node gives its share.
 Area split_off_written_pages(Area& area, Bytes anonymous) {
   const double share = static_cast<double>(anonymous) / static_cast<double>(total_of(area.bytes));
@@ -113,9 +82,7 @@ std::vector<Area> parse_areas(std::string_view numa_maps, std::string_view maps,
   }
 
   std::vector<Area> areas;
-  for (const std::string& text : split(numa_maps, '\n')) {
-    if (text.empty()) continue;
-    const NumaLine line(text);
+  for (const NumaMapsLine& line : parse_numa_maps(numa_maps)) {
     if (line.bytes.empty()) continue;
     const MapsLine& detail = details[line.address];
     Area area{.address = line.address,
@@ -125,7 +92,7 @@ std::vector<Area> parse_areas(std::string_view numa_maps, std::string_view maps,
               .bytes = line.bytes};
     if (line.is_hugetlb) {
       area.kind = MemoryKind::hugetlb;
-    } else if (line.has_file) {
+    } else if (!line.file.empty()) {
       const bool is_shared = names_shared_memory(area.name) || in_memory.contains(detail.device);
       area.kind = is_shared ? MemoryKind::shared : MemoryKind::file;
       areas.push_back(split_off_written_pages(area, line.anonymous));
