@@ -1,6 +1,7 @@
 """What the tests of exec share: the programs of launch/samples, and real ones from packages."""
 
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -59,6 +60,20 @@ TOOLS = {
     "zstd": "zstd -T4 -1 -q -c words",
     "python": f"{sys.executable} threads.py",
 }
+JAVA = "class Sum { public static void main(String[] a) { System.out.println(java.util.stream.LongStream.range(0, 5000000).parallel().boxed().reduce(0L, Long::sum)); } }"
+BACKGROUND_THREADS = "env OMP_NUM_THREADS=2 MALLOC_CONF=background_thread:true"
+JEMALLOC = BACKGROUND_THREADS + " LD_PRELOAD=libjemalloc.so.2"
+# Each program's command, with {} where numagauge goes, and the sample that it needs built.
+REAL = {
+    **{name: ("{} " + command, None) for name, command in TOOLS.items()},
+    "openblas": ("{} ./blas", "blas"),
+    "jemalloc": (JEMALLOC + " {} " + TOOLS["python"], None),
+    "linked-jemalloc": (BACKGROUND_THREADS + " {} ./linked-jemalloc", "linked-jemalloc"),
+    "numpy": (f"{{}} {sys.executable} multiply.py", None),
+    "open-mpi": (MPIRUN + " -n 2 --bind-to none -x OMP_NUM_THREADS=2 {} ./rank", "rank"),
+    "gfortran": ("env OMP_NUM_THREADS=2 {} ./common", "common"),
+    "java": ("{} java Sum.java", None),
+}
 
 needs_dispatch = pytest.mark.skipif(
     PROGRAM.exists() and execute(*NEXT_TOUCH, "--", "true", status=None).returncode != 0,
@@ -86,6 +101,26 @@ def write_inputs(folder: Path) -> None:
     (folder / "words").write_text("".join(f"{n * 7919 % 1000003}\n" for n in range(400000)))
     (folder / "threads.py").write_text(PYTHON)
     (folder / "multiply.py").write_text(NUMPY)
+
+
+def real_program(name):
+    """Sets one of REAL up in this folder. The result runs it behind a prefix, and sums its output."""
+    command, sample = REAL[name]
+    if sample:
+        build(sample, Path())
+    elif name == "jemalloc":
+        if execute(*JEMALLOC.split(), "true").stderr:
+            pytest.skip("needs jemalloc")
+    else:
+        need(command.split()[1])
+    write_inputs(Path())
+    Path("Sum.java").write_text(JAVA)
+
+    def run(*prefix):
+        line = command.format(shlex.join(map(str, prefix)))
+        return execute("bash", "-o", "pipefail", "-c", f"{line} | md5sum", timeout=120)
+
+    return run
 
 
 def armed(text: str) -> list[float]:

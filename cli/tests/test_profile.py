@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -11,8 +10,17 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, PROGRAM, ROOT, execute, flat, numagauge, refusal
-from samples import AWKWARD, MPIRUN, NEXT_TOUCH, build, need, needs_dispatch, write_inputs
-from test_programs_harm import ENDINGS, JAVA, JEMALLOC, REAL, SCENES
+from samples import (
+    AWKWARD,
+    MPIRUN,
+    NEXT_TOUCH,
+    REAL,
+    build,
+    need,
+    needs_dispatch,
+    real_program,
+)
+from test_programs_harm import ENDINGS, SCENES
 
 pytestmark = needs_dispatch
 
@@ -218,22 +226,8 @@ IN_CI = ("jemalloc",)
     "name", [name if name in IN_CI else pytest.param(name, marks=pytest.mark.slow) for name in REAL]
 )
 def test_real_programs_give_the_same_output(name):
-    command, sample = REAL[name]
-    if sample:
-        build(sample, Path())
-    elif name == "jemalloc":
-        if execute(*JEMALLOC.split(), "true").stderr:
-            pytest.skip("needs jemalloc")
-    else:
-        need(command.split()[1])
-    write_inputs(Path())
-    Path("Sum.java").write_text(JAVA)
-
-    def output(*prefix):
-        line = command.format(shlex.join(map(str, prefix)))
-        return execute("bash", "-o", "pipefail", "-c", f"{line} | md5sum", timeout=120).stdout
-
-    assert output(*PROFILE, "--out", "out", "--") == output()
+    run = real_program(name)
+    assert run(*PROFILE, "--out", "out", "--").stdout == run().stdout
     assert Profile(next(Path("out").glob("**/profile.json")).parent).allocations
 
 

@@ -2,24 +2,20 @@
 
 import os
 import re
-import shlex
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from conftest import BUILD, PROGRAM, execute, flat, numagauge
 from samples import (
     AWKWARD,
-    MPIRUN,
     NEXT_TOUCH,
-    TOOLS,
+    REAL,
     armed,
     build,
-    need,
     needs_dispatch,
-    write_inputs,
+    real_program,
 )
 
 pytestmark = needs_dispatch
@@ -32,21 +28,6 @@ SCENES = [
 # These end in another program, or in a crash, and so without a closing line of their own.
 ENDINGS = {"children": 0, "own-pinning": 0, "blocked-across-exec": 0}
 ENDINGS |= {"crash": -signal.SIGSEGV, "sent-crash": -signal.SIGSEGV}
-
-JAVA = "class Sum { public static void main(String[] a) { System.out.println(java.util.stream.LongStream.range(0, 5000000).parallel().boxed().reduce(0L, Long::sum)); } }"
-BACKGROUND_THREADS = "env OMP_NUM_THREADS=2 MALLOC_CONF=background_thread:true"
-JEMALLOC = BACKGROUND_THREADS + " LD_PRELOAD=libjemalloc.so.2"
-# Each program's command, with {} where numagauge goes, and the sample that it needs built.
-REAL = {
-    **{name: ("{} " + command, None) for name, command in TOOLS.items()},
-    "openblas": ("{} ./blas", "blas"),
-    "jemalloc": (JEMALLOC + " {} " + TOOLS["python"], None),
-    "linked-jemalloc": (BACKGROUND_THREADS + " {} ./linked-jemalloc", "linked-jemalloc"),
-    "numpy": (f"{{}} {sys.executable} multiply.py", None),
-    "open-mpi": (MPIRUN + " -n 2 --bind-to none -x OMP_NUM_THREADS=2 {} ./rank", "rank"),
-    "gfortran": ("env OMP_NUM_THREADS=2 {} ./common", "common"),
-    "java": ("{} java Sum.java", None),
-}
 
 
 def run_scene(scene, *flags, status=0):
@@ -133,21 +114,7 @@ def program_placements():
 
 @pytest.mark.parametrize("name", REAL)
 def test_real_programs_give_the_same_output_under_every_placement(name):
-    command, sample = REAL[name]
-    if sample:
-        build(sample, Path())
-    elif name == "jemalloc":
-        if execute(*JEMALLOC.split(), "true").stderr:
-            pytest.skip("needs jemalloc")
-    else:
-        need(command.split()[1])
-    write_inputs(Path())
-    Path("Sum.java").write_text(JAVA)
-
-    def run(*prefix):
-        line = command.format(shlex.join(map(str, prefix)))
-        return execute("bash", "-o", "pipefail", "-c", f"{line} | md5sum", timeout=120)
-
+    run = real_program(name)
     plain = run()
     placements = program_placements()
     assert "auto-next-touch" in placements and len(placements) >= 5
