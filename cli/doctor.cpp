@@ -26,7 +26,10 @@ std::string checkups_text(const Machine& machine, const std::vector<Checkup>& ch
     const std::string label = fmt::format("  {:<8} {:<10}", status_word(check), check.name);
     const std::string indent(label.size(), ' ');
     text += label + wrap(check.finding, indent) + '\n';
-    if (!check.fix.empty()) text += fmt::format("{}$ {}\n", indent, check.fix);
+    if (check.fix.empty()) continue;
+    for (const std::string& command : split(check.fix, '\n')) {
+      text += fmt::format("{}$ {}\n", indent, command);
+    }
   }
   return text + "\nNothing was changed.\n";
 }

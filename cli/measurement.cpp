@@ -86,7 +86,7 @@ std::vector<Option> measurement_options() {
       kLayoutOption,
       {"repetitions", "N", "samples of each case (9)"},
       {"random-seed", "N", "decides the order of the rivals in each round (1)"},
-      {"counters", "", "add likwid's hardware counters, from extra repetitions"},
+      {"counters", "", "add hardware counters, from extra repetitions"},
       {"counter-group", "NAME",
        "also count this likwid group, or several with commas; implies --counters"},
       {"label", "TEXT", "a name for this run, in comparisons and reports"},

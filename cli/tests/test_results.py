@@ -1,4 +1,4 @@
-"""compare, report, doctor and the counters."""
+"""compare, report and doctor."""
 
 import json
 import os
@@ -10,26 +10,11 @@ from pathlib import Path
 
 import pandas
 import pytest
-from conftest import BUILD, ONCE, ROOT, Summary, execute, in_guest, numagauge, refusal, run
+from conftest import ROOT, execute, numagauge, refusal, run
 
 LABEL = "<script>alert(1)</script> $x^$"
 FILE = "=1+1 <b>$a_$.pgm"
 GOOGLE_COMPARE = Path("/usr/share/benchmark/compare.py")
-
-# Stands in for the helper, with a local stream that reads ten times too much.
-FAKE_LIKWID = """#!{python}
-import os, sys
-line = open(3, "r+b", 0)
-say = lambda text: line.write(text.encode() + b"\\n")
-say("ready\\tzen2\\tMEM\\tNUMA\\tCPI")
-names = {{"NUMA": ["Local data volume [GBytes]", "Remote data volume [GBytes]"], "MEM": ["Memory data volume [GBytes]"], "CPI": ["CPI"]}}
-for count, request in enumerate(line):
-    verb, group = request.decode().split()
-    if count == int(os.environ.get("DIE_AT", -1)):
-        os.abort()
-    values = ["\\t" + " ".join(["9000"] * len(sys.argv[2:]))] * len(names[group])
-    say("ok" + {{"add": "\\t" + "\\t".join([group, *names[group]]), "start": "", "stop": "".join(values)}}[verb])
-"""
 
 
 @pytest.fixture(scope="module")
@@ -209,49 +194,6 @@ def test_the_doctor_gives_a_command_for_each_warning():
         == "balancing thp governor load cpuset policy container memory tiering counters"
     )
     assert all(check["fix"] for check in checks if check["status"] != "ok")
-
-
-@pytest.fixture
-def fake_likwid():
-    Path("likwid").write_text(FAKE_LIKWID.format(python=sys.executable))
-    Path("likwid").chmod(0o755)
-    return {"NUMAGAUGE_LIKWID_HELPER": str(Path("likwid").resolve())}
-
-
-def test_counters_come_from_extra_repetitions(fake_likwid):
-    summary = run(
-        "blur --size 64x64 --placement one-bank --counter-group CPI", repetitions=2, env=fake_likwid
-    )
-    assert summary.rows(metric="time")[0]["samples"] == "2"
-    assert summary.value("remote_share") == 0.5
-    assert summary.value("likwid_cpi_cpi") == 9000
-    assert "memory_bandwidth (unreliable)" in summary.output and "whole socket" in summary.output
-    assert "did you mean 'CPI'" in refusal("run", "blur", "--counter-group", "CPU", env=fake_likwid)
-
-
-@pytest.mark.parametrize("die_at", ["0", "11"])
-def test_the_run_goes_on_when_likwid_dies(fake_likwid, die_at):
-    line = "run blur --size 64x64 --counters --repetitions 1 --no-report --out out"
-    assert (
-        numagauge(*line.split(), env={**fake_likwid, "DIE_AT": die_at}).stderr.count("likwid died")
-        == 1
-    )
-    assert Summary("out").statuses() == {"ok"}
-
-
-@pytest.mark.skipif(
-    not (BUILD / "libexec/numagauge/numagauge-likwid").exists(), reason="built without likwid"
-)
-def test_the_real_likwid_in_the_guest(tmp_path):
-    script = f"{ONCE} blur --size 256x256 --threads 2 --placement first-touch --counter-group CPI --out out"
-    done = in_guest(tmp_path, script, "-s", "2s", "-m", "256", "-c", "EPYC-Rome")
-    assert done.stderr.count("counters read 0") == 1
-    results = json.loads(Path("out/results.json").read_text())
-    assert results["context"]["counters"]["groups"] == "NUMA, MEM, CPI"
-    assert sum(entry["name"].endswith("/counted") for entry in results["benchmarks"]) == 3
-    metrics = {row["metric"] for row in Summary("out").all}
-    assert {"likwid_cpi_runtime_rdtsc_s", "allocations_node_1"} <= metrics
-    assert not metrics & {"memory_bandwidth", "remote_share", "local_accesses"}
 
 
 def test_a_bar_without_a_result_says_so(monkeypatch):

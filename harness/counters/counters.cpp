@@ -1,184 +1,121 @@
 #include "harness/counters/counters.hpp"
 
 #include <algorithm>
-#include <set>
 
-#include "base/stop.hpp"
-#include "harness/run/trial.hpp"
-#include "results/analysis/summary.hpp"
+#include "harness/counters/known_runs.hpp"
+#include "results/records/metrics.hpp"
 
 namespace numagauge {
 namespace {
 
-struct StreamedReads {
-  double passes = 0;
-  double seconds = 0;
-};
+bool gives_locality(const Group& group) { return group.gives == Group::Gives::locality; }
 
-// Reads one byte of every cache line, again and again.
-StreamedReads read_repeatedly(const Buffer& buffer) {
-  // A shorter stream would let the traffic of starting and stopping the counters show.
-  constexpr double kLeastSeconds = 0.5;
-  const volatile std::byte* data = buffer.data();
-  const Stopwatch watch;
-  StreamedReads reads;
-  while (watch.seconds() < kLeastSeconds) {
-    check_stop();
-    for (Bytes offset = 0; offset < buffer.size(); offset += kCountedLineBytes) {
-      [[maybe_unused]] const std::byte loaded = data[offset];
-    }
-    ++reads.passes;
-  }
-  reads.seconds = watch.seconds();
-  return reads;
-}
-
-// Of the nodes that serve a cluster, the one that is farthest from cluster 0.
-int farthest_near_node(const Mapping& mapping) {
-  int farthest = mapping.bank_of(0);
-  for (int cluster = 1; cluster < mapping.clusters(); ++cluster) {
-    const int bank = mapping.bank_of(cluster);
-    if (mapping.host_distance(0, bank) > mapping.host_distance(0, farthest)) farthest = bank;
-  }
-  return mapping.node_of_bank(farthest);
-}
-
-std::vector<Group> groups_named(const std::string& comma_list, const Likwid& likwid) {
-  if (comma_list.empty()) return {};
-  const std::vector<std::string>& offered = likwid.groups();
-  std::vector<Group> groups;
-  for (const std::string& name : split(comma_list, ',')) {
-    if (std::find(offered.begin(), offered.end(), name) == offered.end()) {
-      throw InputError("--counter-group: {}", unknown_name("likwid group", name, offered));
-    }
-    groups.push_back({name});
-  }
-  return groups;
+bool all_read_zero(const std::vector<KnownRun>& runs) {
+  return std::ranges::all_of(runs, [](const KnownRun& run) { return run.counted.empty(); });
 }
 
 }  // namespace
 
 Counters::Counters(const Mapping& mapping, const std::string& extra_groups,
                    std::function<void(const std::string&)> say)
-    : mapping_(mapping), say_(std::move(say)) {
-  guarded([&] {
-    likwid_.emplace(mapping.machine().cpu_ids());
-    set_up(extra_groups);
-    calibrate();
-  });
-}
-
-void Counters::report_missing(const std::string& what) {
-  if (!record_.missing.empty()) return;
-  record_.missing = what;
-  say_(what);
-}
-
-void Counters::guarded(const std::function<void()>& work) {
+    : mapping_(mapping),
+      say_(std::move(say)),
+      instruments_(mapping.machine(), extra_groups),
+      groups_(instruments_.groups()) {
+  report_new_gaps();
   try {
-    work();
-  } catch (const InputError&) {
-    throw;
+    calibrate();
   } catch (const Error& error) {
-    likwid_.reset();
-    report_missing(fmt::format("going on without hardware counters: {}", error.what()));
+    groups_.clear();
+    record_ = {.missing = record_.missing};
+    report_gap({fmt::format("they cannot be calibrated, so none are read: {}", error.what()), ""});
   }
-}
-
-void Counters::set_up(const std::string& extra_groups) {
-  Likwid& likwid = likwid_.value();
-  std::vector<Group> wanted =
-      choose_groups(likwid.processor(), likwid.groups(), mapping_.machine().packages());
-  for (const Group& group : groups_named(extra_groups, likwid)) wanted.push_back(group);
-
+  report_new_gaps();
   std::vector<std::string> names;
-  std::vector<std::string> refused;
-  for (const Group& group : wanted) {
-    const std::optional<std::vector<std::string>> metrics = likwid.add(group.name);
-    Strings scopes = metrics ? scopes_of(group, *metrics, mapping_.machine()) : Strings{};
-    if (scopes.empty()) {
-      refused.push_back(group.name);
-      continue;
-    }
-    names.push_back(group.name);
-    groups_.push_back(group);
-    record_.scopes.merge(scopes);
-  }
+  for (const Group& group : groups_) names.push_back(group.name);
   record_.groups = join(names);
-  if (!refused.empty()) {
-    report_missing(
-        fmt::format("likwid cannot count {} on this processor ({}); a newer likwid may, or choose "
-                    "a group with --counter-group",
-                    join(refused), likwid.processor()));
-  }
 }
 
-KnownStream Counters::count_stream(const Seating& core, int node) {
-  const Machine& machine = mapping_.machine();
-  const MemoryBudget budget = MemoryBudget::of(machine);
-  const Bytes size = std::min({memory_sized(machine, core), budget.nodes.at(node), budget.whole});
-  const Buffer buffer(size, PageKind::base);
-  // A team of one pins this very thread.
-  const Team team(mapping_, core, Runtime::pthreads);
-  steer(buffer.bytes(), {{node, 1}}, PageKind::base);
-  touch(buffer.bytes());
-  hold(buffer.bytes(), {{node, 1}});
+void Counters::report_gap(const CounterGap& gap) {
+  const std::string text =
+      gap.fix.empty() ? gap.cause : fmt::format("{} (try: {})", gap.cause, gap.fix);
+  record_.missing += record_.missing.empty() ? text : "; " + text;
+  say_("counters: " + text);
+}
 
-  const int cpu = core.front().cpu;
-  KnownStream stream{.bytes = static_cast<double>(buffer.size())};
-  stream.remote = node != machine.domain_of(cpu).node;
-  stream.crosses_sockets = stream.remote && machine.node(node).package != machine.cpu(cpu).package;
-  for (std::size_t index = 0; index < groups_.size(); ++index) {
-    const Group::Gives gives = groups_[index].gives;
-    if (gives == Group::Gives::anything) continue;
-    current_ = index;
-    start();
-    const StreamedReads reads = read_repeatedly(buffer);
-    const std::vector<Measure> counted = stop(cpus_of(core), reads.passes);
-    stream.counted.insert(stream.counted.end(), counted.begin(), counted.end());
-    // The speed varies a little between groups, and the memory group's is the one to compare with.
-    if (gives == Group::Gives::memory || stream.bytes_per_second == 0) {
-      stream.bytes_per_second = reads.passes * stream.bytes / reads.seconds;
-    }
-  }
-  stream.counted = join_halves(stream.counted);
-  return stream;
+void Counters::report_new_gaps() {
+  const std::vector<CounterGap>& gaps = instruments_.gaps();
+  for (; reported_gaps_ < gaps.size(); ++reported_gaps_) report_gap(gaps[reported_gaps_]);
 }
 
 void Counters::calibrate() {
-  const Seating core = mapping_.seat(1);
-  const std::set<int> nodes{mapping_.node_of_cluster(0), farthest_near_node(mapping_)};
-  std::vector<KnownStream> streams;
-  for (const int node : nodes) streams.push_back(count_stream(core, node));
-  record_.unreliable = find_unreliable(record_.scopes, streams);
-  if (streams.front().counted.empty()) {
-    report_missing(
-        "the hardware counters read 0, as they do in most virtual machines, so their metrics are "
-        "absent; run on bare metal to get them");
+  Strings scopes;
+  for (const Group& group : groups_) scopes.insert(group.scopes.begin(), group.scopes.end());
+  const bool needs_runs = std::ranges::any_of(
+      groups_, [](const Group& group) { return group.gives != Group::Gives::anything; });
+  std::vector<KnownRun> runs;
+  if (needs_runs) runs = count_known_runs(mapping_, instruments_, groups_);
+  const Calibration calibration = judge_counts(scopes, runs);
+
+  const bool likwid_miscounts = calibration.wrong.contains(metric::kRemoteShare) &&
+                                std::ranges::find_if(groups_, gives_locality)->is_likwids;
+  const bool switched = likwid_miscounts && switch_to_perf();
+  std::vector<Group> calibrated = groups_;
+  if (switched) std::erase_if(calibrated, gives_locality);
+  // Those that failed meanwhile have had their say, and give no figures.
+  std::erase_if(calibrated, [&](const Group& group) { return !instruments_.works(group); });
+  record_groups(calibrated, calibration);
+
+  if (switched) {
+    report_gap({fmt::format("likwid's local and remote accesses failed their check ({}), so they "
+                            "come from perf_event_open",
+                            calibration.wrong.at(metric::kRemoteShare)),
+                ""});
+  } else if (!runs.empty() && !calibrated.empty() && all_read_zero(runs)) {
+    report_gap(
+        {"the hardware counters read 0, as they do in most virtual machines, so their "
+         "metrics are absent; run on bare metal to get them",
+         ""});
+  }
+}
+
+bool Counters::switch_to_perf() {
+  const std::optional<Group> perf = instruments_.try_perf_group();
+  if (!perf) return false;
+  const Calibration calibration =
+      judge_counts(perf->scopes, count_known_runs(mapping_, instruments_, {*perf}));
+  if (!calibration.wrong.empty()) return false;
+  *std::ranges::find_if(groups_, gives_locality) = *perf;
+  record_groups({*perf}, calibration);
+  return true;
+}
+
+void Counters::record_groups(const std::vector<Group>& groups, const Calibration& calibration) {
+  for (const Group& group : groups) {
+    for (const auto& [name, scope] : group.scopes) {
+      const std::optional<std::string> remark = lookup(calibration.remarks, name);
+      record_.scopes[name] = remark ? scope + "; " + *remark : scope;
+      std::optional<std::string> doubt = lookup(calibration.wrong, name);
+      if (!doubt) doubt = lookup(calibration.unchecked, name);
+      if (doubt) record_.unreliable[name] = *doubt;
+    }
   }
 }
 
 Meter* Counters::meter(int round) {
   current_ = round;
-  return likwid_ ? this : nullptr;
+  return instruments_.works(groups_[current_]) ? this : nullptr;
 }
 
 void Counters::start() {
-  guarded([&] {
-    if (likwid_) likwid_->start(groups_[current_].name);
-  });
+  instruments_.start(groups_[current_]);
   counting_ = Stopwatch();
 }
 
 std::vector<Measure> Counters::stop(const std::vector<int>& cpus, double passes) {
   const Span span{cpus, counting_.seconds(), passes};
-  std::vector<Measure> measures;
-  guarded([&] {
-    if (!likwid_) return;
-    const Group& group = groups_[current_];
-    const GroupCounts counts = likwid_->stop(group.name);
-    measures = derive(group, counts, mapping_.machine(), span);
-  });
+  std::vector<Measure> measures = instruments_.stop(groups_[current_], span);
+  report_new_gaps();
   return measures;
 }
 

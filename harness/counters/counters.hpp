@@ -2,17 +2,18 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/counters/groups.hpp"
+#include "base/clock.hpp"
+#include "harness/counters/calibration.hpp"
+#include "harness/counters/instruments.hpp"
 #include "harness/run/rounds.hpp"
 #include "harness/run/trial.hpp"
 
 namespace numagauge {
 
-// Owns the likwid helper. The mapping must outlive it.
+// The mapping must outlive it.
 class Counters : public CounterSource, Meter {
  public:
   // Sets the groups up and calibrates them. `say` hears, once, what is missing and how to get it.
@@ -28,17 +29,17 @@ class Counters : public CounterSource, Meter {
   void start() override;
   std::vector<Measure> stop(const std::vector<int>& cpus, double passes) override;
 
-  void set_up(const std::string& extra_groups);
-  // Counts streams whose traffic is known, and records which metrics cannot be trusted.
   void calibrate();
-  KnownStream count_stream(const Seating& core, int node);
-  void report_missing(const std::string& what);
-  // If `work` throws Error, the counters are given up and the run goes on. InputError passes.
-  void guarded(const std::function<void()>& work);
+  // Takes locality from the kernel instead of likwid, if the kernel's counts are right.
+  bool switch_to_perf();
+  void record_groups(const std::vector<Group>& groups, const Calibration& calibration);
+  void report_new_gaps();
+  void report_gap(const CounterGap& gap);
 
   const Mapping& mapping_;
   std::function<void(const std::string&)> say_;
-  std::optional<Likwid> likwid_;  // empty once the counters are given up
+  Instruments instruments_;
+  std::size_t reported_gaps_ = 0;
   std::vector<Group> groups_;
   std::size_t current_ = 0;  // the group that start() and stop() use
   Stopwatch counting_;

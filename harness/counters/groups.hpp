@@ -1,10 +1,12 @@
-// Which likwid groups a processor needs, and the arithmetic from their counts to our metrics.
+// Groups of events, and the arithmetic from their counts to our metrics.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "harness/counters/likwid.hpp"
+#include "harness/counters/processors.hpp"
 #include "results/records/records.hpp"
 #include "topology/machine.hpp"
 
@@ -12,6 +14,9 @@ namespace numagauge {
 
 // The events count cache lines of this size, on every processor that has a group here.
 inline constexpr int kCountedLineBytes = 64;
+inline constexpr double kLinesPerGigabyte = 1e9 / kCountedLineBytes;
+// The metrics of a group that the user names are stored under this prefix.
+inline constexpr std::string_view kUncalibratedPrefix = "likwid_";
 
 // A set of events that can be counted at once.
 struct Group {
@@ -20,17 +25,21 @@ struct Group {
 
   std::string name;
   Gives gives = Gives::anything;
-  std::string suffix = {};  // "_half1" or "_half2" where memory takes two groups
-
-  bool is_ours() const { return name.starts_with("NUMAGAUGE_"); }
+  std::string source;  // as a legend names it
+  std::string covers;
+  std::vector<std::string> volumes;  // as in processors.toml
+  std::string suffix;                // "_half1" or "_half2" where memory takes two groups
+  bool stands_for_link = false;
+  bool is_likwids = true;  // or else it is counted by perf_event_open
+  Strings scopes;          // its metrics, each with what it covers and where it comes from
 };
 
-// `offered` are likwid's own groups for the processor.
-std::vector<Group> choose_groups(const std::string& processor,
-                                 const std::vector<std::string>& offered, int sockets);
-// Our metrics from this group, each with what it covers; none if it lacks the metrics that we read.
+std::vector<Group> groups_of(const LikwidSource& source, Group::Gives gives,
+                             const Machine& machine);
+// The scopes of a group for which likwid has these metrics; none if it lacks those that we read.
 Strings scopes_of(const Group& group, const std::vector<std::string>& metrics,
                   const Machine& machine);
+Strings locality_scopes(const Group& group);
 
 // The stretch of work that was counted.
 struct Span {
@@ -38,19 +47,10 @@ struct Span {
   double seconds = 0;
   double passes = 1;
 };
-// Volumes and accesses are for one pass. What likwid gave as 0 or NaN is left out.
+// Volumes and accesses are for one pass. What was counted as 0 or NaN is left out.
 std::vector<Measure> derive(const Group& group, const GroupCounts& counts, const Machine& machine,
                             const Span& span);
-
-// One core's reads of a buffer on one node, whose true traffic is known.
-struct KnownStream {
-  bool remote = false;
-  bool crosses_sockets = false;
-  double bytes = 0;  // in one pass
-  double bytes_per_second = 0;
-  std::vector<Measure> counted;
-};
-// The metrics that are more than 20% off, or that no stream could check, each with the reason.
-Strings find_unreliable(const Strings& scopes, const std::vector<KnownStream>& streams);
+std::vector<Measure> derive_accesses(double local_lines, double remote_lines,
+                                     const Machine& machine, double passes);
 
 }  // namespace numagauge

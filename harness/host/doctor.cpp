@@ -6,7 +6,7 @@
 
 #include "base/cgroup.hpp"
 #include "base/files.hpp"
-#include "harness/counters/likwid.hpp"
+#include "harness/counters/checkup.hpp"
 #include "harness/host/environment.hpp"
 #include "harness/plan/axes.hpp"
 #include "placement/pages/kernel.hpp"
@@ -215,16 +215,8 @@ Diagnosis check_tiering(const Strings& settings) {
 }
 
 Diagnosis check_counters(const Machine& machine) {
-  try {
-    const Likwid likwid(machine.cpu_ids());
-    return all_is_well("likwid has access, as " + likwid.processor());
-  } catch (const Error& error) {
-    const bool has_helper = installed_file("libexec/numagauge/numagauge-likwid").has_value();
-    const std::string fix = has_helper
-                                ? "sudo modprobe msr && sudo chmod u+s /usr/sbin/likwid-accessD"
-                                : "sudo apt-get install likwid && cmake --fresh --preset release";
-    return needs_fixing(fmt::format("--counters will give nothing: {}", error.what()), fix);
-  }
+  const CounterCheckup checkup = check_up_on_counters(machine);
+  return {checkup.fix.empty(), checkup.finding, checkup.fix};
 }
 
 }  // namespace

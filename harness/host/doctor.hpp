@@ -12,7 +12,7 @@ struct Checkup {
   std::string name;
   bool fine = true;
   std::string finding;
-  std::string fix = {};  // a command, where one helps
+  std::string fix = {};  // a command on each line, where any helps
 };
 
 // Takes half a second, to watch for other work. A check that fails is a finding, and never throws.
