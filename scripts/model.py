@@ -2,7 +2,7 @@
 
 Start it through scripts/model. Any NAME that is none of the five probes is run as an application,
 and its verdict is printed. "advise [PROGRAM...]" checks advise instead, on the shape 2x2.
-"profile" checks profile.
+"profile" checks profile, and "counters" checks --counters.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from itertools import product
 from pathlib import Path
 
 from model_advise import check_advice
+from model_counters import check_counters
 from model_profile import print_profiles, profile_commands
 from model_truth import LINES_IN_FLIGHT, Flow, Model
 
@@ -256,6 +257,11 @@ def main() -> None:
         program = options.program.resolve()
         run = partial(run_in_guest, shape="2x2", delay=options.delay[0], program=program)
         check_advice(options.names[1:], program, run)
+    elif options.names[0] == "counters":
+        program = options.program.resolve()
+        for shape in options.shape.split(","):
+            run = partial(run_in_guest, shape=shape, delay=options.delay[0], program=program)
+            check_counters(program, options.size, options.repetitions, run)
     else:
         for shape, delay in product(options.shape.split(","), options.delay):
             measure(shape, delay, options)
