@@ -125,6 +125,12 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   Run run;
   run.context = current_context(mapping);
   run.context.build["instruction_set"] = choose_instruction_set();
+  if (arguments.has(kMemoryChannelsFlag)) {
+    // The user's word replaces the system's channels and speed, and the list of slots stays.
+    MemoryRecord stated = arguments.parsed(kMemoryChannelsFlag, "", parse_memory_channels);
+    stated.slots = run.context.memory.slots;
+    run.context.memory = std::move(stated);
+  }
   run.context.label = arguments.get("label");
   run.context.command = arguments.command_line;
   run.context.options = measurement.options;

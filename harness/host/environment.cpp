@@ -9,6 +9,7 @@
 
 #include "base/cgroup.hpp"
 #include "base/files.hpp"
+#include "harness/host/dimms.hpp"
 #include "placement/pages/kernel.hpp"
 #include "results/records/codec.hpp"
 #include "topology/describe.hpp"
@@ -128,6 +129,7 @@ Context current_context(const Mapping& mapping) {
     if (value) context.slurm[name] = *value;
   }
   context.virtual_machine = runs_under_hypervisor();
+  context.memory = read_memory_modules(mapping.machine().all_packages);
   context.mapping = parse_mapping(mapping_json(mapping));
   return context;
 }
