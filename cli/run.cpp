@@ -81,7 +81,9 @@ int run(const Arguments& typed) {
 Command run_command() {
   std::vector<Option> options{
       {"preset", "PRESET",
-       "quick (the default): a few cases; full: everything; paper: the papers' experiments"}};
+       "quick (the default): a few cases; machine: whether this machine is healthy; full: "
+       "everything; paper: the papers' experiments"},
+      {kMemoryChannelsFlag, "MEMORY", kMemoryChannelsHelp}};
   for (const auto& more : {measurement_options(), {kMachineOption}, benchmark_options()})
     options.insert(options.end(), more.begin(), more.end());
   return {"run", "Run benchmarks, and compare placements", "NAME...", options, run};

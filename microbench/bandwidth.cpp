@@ -19,7 +19,8 @@ const Axis<Scope> kScope = choice_axis(
     axis_name::kScope,
     "cluster by bank, all clusters at once, by thread count, by placement, or by the "
     "weights of memory tiers",
-    Names<Scope>{"scope", {"matrix", axis_name::kScopeAll, "threads", "policies", "weights"}});
+    Names<Scope>{"scope",
+                 {axis_value::kMatrix, axis_name::kScopeAll, "threads", "policies", "weights"}});
 const Axis<std::string> kWeights = label_axis("weights");
 
 constexpr double kMatrixBudgetSeconds = 20;
@@ -95,10 +96,10 @@ class Planner : Probe {
     const TrafficSpec spec{.operation = point[kOperation],
                            .nodes = std::move(nodes),
                            .size = point[kSize],
-                           .pages = point[kPages],
+                           .pages = point[kProbePages],
                            .bypass_caches = !is_cache_resident(point[kSize], machine, seats)};
     Case& added = add(point, seats, spec.demand(), seconds);
-    added.batch += point.name_by({&kOperation, &kPages, &kSize});
+    added.batch += point.name_by({&kOperation, &kProbePages, &kSize});
     added.run = [=](Trial& trial) {
       const Flow flow = measure(trial, seats, spec, seconds);
       if (point[kScope] == Scope::all) report_by_socket(trial, seats, flow);
@@ -129,7 +130,7 @@ class Planner : Probe {
     Bytes usual = 0;
     for (const int cluster : ids_below(mapping.clusters()))
       usual = std::max(usual, memory_sized(machine, cores_of(cluster)));
-    const Sweep cells = matrix(start.over(kPages, pages()).over(kSize, sizes(usual)));
+    const Sweep cells = matrix(start.over(kProbePages, pages()).over(kSize, sizes(usual)));
     const double seconds = window(cells.size(), kMatrixBudgetSeconds);
     for (const Point& point : cells) {
       const Seating seats = cores_of(point[kCluster]);
@@ -141,13 +142,8 @@ class Planner : Probe {
 
   void all_at_once(const Sweep& start) {
     plan.section({.title = "all clusters at once, each on its own bank", .x = kOperation.name});
-    std::vector<Bytes> chosen = request.values(kSize);
-    if (chosen.empty()) {
-      const Bytes nodes = mapping.near_nodes().size();
-      chosen = {fitted(memory_sized_by_node(mapping.seat_all()) / nodes) * nodes};
-    }
-    add_local(start.over(kPages, pages())
-                  .over(kSize, chosen)
+    add_local(start.over(kProbePages, pages())
+                  .over(kSize, sizes_for_all_cores())
                   .over(kThreads, thread_counts(request, {mapping.layout().cores()})),
               Binding::spread);
   }
@@ -160,7 +156,7 @@ class Planner : Probe {
     const std::vector<int> counts = thread_counts(request, sweep_up_to(cluster_cores));
     const Seating most =
         mapping.seat(*std::max_element(counts.begin(), counts.end()), Binding::close);
-    add_local(start.over(kPages, pages())
+    add_local(start.over(kProbePages, pages())
                   .over(kSize, sizes(memory_sized(machine, most)))
                   .over(kThreads, counts),
               Binding::close);
@@ -202,8 +198,10 @@ class Planner : Probe {
       name = fmt::format("one-bank:{}", only_bank);
       nodes = on_bank(only_bank);
     }
-    add_streams(point.with(kWeights, name), seats, std::vector(seats.size(), nodes),
-                window(kTriedWeights.size(), kScopeBudgetSeconds));
+    Case& added = add_streams(point.with(kWeights, name), seats, std::vector(seats.size(), nodes),
+                              window(kTriedWeights.size(), kScopeBudgetSeconds));
+    if (point[kProbePages] == PageKind::hugetlb_1g && nodes.size() > 1)
+      added.skip_if("pages of 1 GiB are too large to deal out by weights; choose smaller --pages");
   }
 
   void by_weights(const Sweep& start) {
@@ -217,7 +215,7 @@ class Planner : Probe {
     for (const auto& [kind, bank] : tier_banks()) {
       const int cluster = cluster_beside(bank);
       const Seating seats = cores_of(cluster);
-      const Sweep sweep = start.over(kPages, pages())
+      const Sweep sweep = start.over(kProbePages, pages())
                               .over(kSize, sizes(memory_sized(machine, seats)))
                               .over(kCluster, {cluster})
                               .over(kBank, {bank});
@@ -228,12 +226,20 @@ class Planner : Probe {
   }
 };
 
+// All scopes but `policies` can use reserved huge pages too.
+std::vector<const Flag*> flags() {
+  std::vector<const Flag*> all =
+      application_flags({&kScope, &kOperation, &kCluster, &kBank, &kSize});
+  std::ranges::replace(all, &kPages, &kProbePages);
+  return all;
+}
+
 const Registration kRegistration(
-    {.name = "bandwidth",
+    {.name = probe_name::kBandwidth,
      .summary = "read, write, copy and triad bandwidth: by bank, by thread count and by placement",
      .metric = metric::kBandwidth,
      .order = 30,
-     .flags = application_flags({&kScope, &kOperation, &kCluster, &kBank, &kSize}),
+     .flags = flags(),
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_cases(); }});
 
 }  // namespace

@@ -55,7 +55,7 @@ Setup setup_at(const Probe& probe, const Point& point, double window) {
     }
   }
   setup.traffic.size = point[kSize];
-  setup.traffic.pages = point[kPages];
+  setup.traffic.pages = point[kProbePages];
   setup.traffic.bypass_caches = !is_cache_resident(point[kSize], probe.machine, setup.seats);
   return setup;
 }
@@ -122,7 +122,7 @@ void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
   const Sweep sweep = Sweep()
-                          .over(kPages, probe.pages())
+                          .over(kProbePages, probe.pages())
                           .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all())))
                           .over(kChannel, request.values(kChannel, {ChannelMode::inline_copy}))
                           .over(kTransfer, request.values(kTransfer, {kUsualTransfer}))
@@ -140,7 +140,7 @@ void plan_cases(Request& request, Plan& plan) {
     const Setup setup = setup_at(probe, point, window);
     Case& added = probe.add(point, Channels::all_seats(mapping, setup.seats, point[kChannel]),
                             setup.traffic.demand(), window * (1 + kWarmUpShare));
-    added.batch = point.name_by({&kPages, &kSize});
+    added.batch = point.name_by({&kProbePages, &kSize});
     added.ratios = {
         {metric::kSpeedup, metric::kBandwidth, point.with(kAccess, Access::same).name()}};
     added.run = [setup](Trial& trial) { measure(trial, setup); };
@@ -153,7 +153,7 @@ const Registration kRegistration(
      .summary = "copy channels shared between cores: how their assignment matters",
      .metric = metric::kBandwidth,
      .order = 50,
-     .flags = {&kAssignment, &kAccess, &kTransfer, &kChannel, &kSize, &kPages},
+     .flags = {&kAssignment, &kAccess, &kTransfer, &kChannel, &kSize, &kProbePages},
      .plan = plan_cases});
 
 }  // namespace

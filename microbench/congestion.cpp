@@ -129,7 +129,7 @@ void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
   const Sweep sweep = Sweep()
-                          .over(kPages, probe.pages())
+                          .over(kProbePages, probe.pages())
                           .over(kSize, probe.sizes(probe.memory_sized_by_node(mapping.seat_all())))
                           .over(kTransfer, request.values(kTransfer, {kUsualTransfer}))
                           .over(kCompute, request.values(kCompute, {0}))
@@ -154,13 +154,13 @@ void plan_cases(Request& request, Plan& plan) {
         .seats = seats,
         .traffic = {.nodes = nodes_by_cluster(seats, mapping, banks),
                     .size = point[kSize],
-                    .pages = point[kPages],
+                    .pages = point[kProbePages],
                     .bypass_caches = !is_cache_resident(point[kSize], probe.machine, seats)},
         .transfer = point[kTransfer],
         .compute_seconds = point[kCompute] * 1e-9,
         .window = window};
     Case& added = probe.add(point, seats, setup.traffic.demand(), window * windows);
-    added.batch = point.name_by({&kPages, &kSize});
+    added.batch = point.name_by({&kProbePages, &kSize});
     added.facts.note = note_on_staying(mapping, point[kPattern], banks);
     added.ratios = {{.name = metric::kNumaFactor,
                      .metric = metric::kBandwidth,
@@ -176,7 +176,7 @@ const Registration kRegistration(
      .summary = "what simultaneous traffic costs, on each of the thesis's paths",
      .metric = metric::kBandwidth,
      .order = 40,
-     .flags = {&kPattern, &kCores, &kCompute, &kTransfer, &kSize, &kPages},
+     .flags = {&kPattern, &kCores, &kCompute, &kTransfer, &kSize, &kProbePages},
      .plan = plan_cases});
 
 }  // namespace

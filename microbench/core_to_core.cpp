@@ -36,8 +36,8 @@ Axis<int> cpu_axis(const std::string& name, const std::string& help, AxisRole ro
   return axis;
 }
 
-const Axis<int> kFrom = cpu_axis("from", "the CPUs on one side of a pair", AxisRole::row);
-const Axis<int> kTo = cpu_axis("to", "the CPUs on the other side", AxisRole::column);
+const Axis<int> kFrom = cpu_axis(axis_name::kFrom, "the CPUs on one side of a pair", AxisRole::row);
+const Axis<int> kTo = cpu_axis(axis_name::kTo, "the CPUs on the other side", AxisRole::column);
 const Axis<std::string> kDistance = label_axis("distance");
 
 struct CpuPair {
@@ -58,19 +58,9 @@ void measure(Trial& trial, const Seating& seats, const BufferSpec& buffer, doubl
   trial.report(metric::kLatency, latency_ns);
 }
 
-Distance distance_of(const Machine& machine, CpuPair pair) {
-  const Cpu& from = machine.cpu(pair.from);
-  const Cpu& to = machine.cpu(pair.to);
-  if (from.core == to.core) return {Distance::Span::same_core};
-  if (from.package != to.package) return {Distance::Span::other_socket};
-  if (from.domain != to.domain) return {Distance::Span::same_socket};
-  const bool share_cache = from.last_cache == to.last_cache && from.last_cache >= 0;
-  return {share_cache ? Distance::Span::same_cache : Distance::Span::same_node};
-}
-
 // Between nodes, the firmware's distance tells further classes apart: "other socket, 21".
 std::string class_of(const Machine& machine, CpuPair pair) {
-  const Distance distance = distance_of(machine, pair);
+  const Distance distance = distance_between(machine, pair.from, pair.to);
   const bool between_nodes =
       distance.span == Distance::Span::same_socket || distance.span == Distance::Span::other_socket;
   if (!between_nodes) return distance.text();
@@ -119,7 +109,7 @@ void add_pair(Probe& probe, const Point& start, CpuPair pair, double window) {
   for (const Point& point : sweep) {
     const BufferSpec buffer{on_node(probe.machine.domain_of(pair.from).nearest), point[kSize]};
     Case& added = probe.add(point, seats, buffer.demand(), window);
-    added.facts.distance = distance_of(probe.machine, pair);
+    added.facts.distance = distance_between(probe.machine, pair.from, pair.to);
     added.run = [=](Trial& trial) { measure(trial, seats, buffer, window); };
   }
 }
@@ -170,7 +160,7 @@ void plan_cases(Request& request, Plan& plan) {
 }
 
 const Registration kRegistration(
-    {.name = "core-to-core",
+    {.name = probe_name::kCoreToCore,
      .summary = "the time for a cache line to pass from one core to another",
      .metric = metric::kLatency,
      .order = 70,

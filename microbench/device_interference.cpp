@@ -82,7 +82,7 @@ class Planner : Probe {
     for (const Scenario scenario : request.values(kScenario, every(kScenarioNames))) {
       const Sweep sweep =
           Sweep(start.with(kScenario, scenario))
-              .over(kPages, pages())
+              .over(kProbePages, pages())
               .over(kBank, request.values(kBank, one_bank_a_node()))
               .over(kActivity, request.values(kActivity, usual_activities(scenario)));
       for (const Point& point : begin_section(scenario, sweep)) add_case(point);
@@ -218,15 +218,16 @@ class Planner : Probe {
       return;
     }
     const Reads aggressors = scenario == Scenario::c2 ? Reads::random : Reads::sequential;
-    DeviceSetup setup{.seats = place.seats_beside(victim, count),
-                      .device = device_.value(),
-                      .activity = point[kActivity],
-                      .device_buffer = {on_node(node), device_buffer_size(), point[kPages]},
-                      .aggressors = aggressors,
-                      .traffic = aggressor_traffic(*this, aggressors, place, count, point[kPages]),
-                      .window = kWindow,
-                      .victim = victim_reads(point),
-                      .chain = {on_node(node), chain_size, point[kPages]}};
+    DeviceSetup setup{
+        .seats = place.seats_beside(victim, count),
+        .device = device_.value(),
+        .activity = point[kActivity],
+        .device_buffer = {on_node(node), device_buffer_size(), point[kProbePages]},
+        .aggressors = aggressors,
+        .traffic = aggressor_traffic(*this, aggressors, place, count, point[kProbePages]),
+        .window = kWindow,
+        .victim = victim_reads(point),
+        .chain = {on_node(node), chain_size, point[kProbePages]}};
     if (!device_is_victim(scenario))
       setup.seats.push_back({.cpu = place.cpus.back(), .on_layout_core = false});
 
@@ -237,7 +238,7 @@ class Planner : Probe {
                       3 * kWindow + static_cast<double>(device_bytes) / kVerifiedBytesPerSecond);
     added.set_working_set(device_is_victim(scenario) ? 2 * device_bytes : chain_size, victim);
     if (device().is_cpu) added.fidelity = Fidelity::oversubscribed;
-    added.batch += point.name_by({&kBank, &kPages, &kActivity});
+    added.batch += point.name_by({&kBank, &kProbePages, &kActivity});
     added.run = [setup, scenario](Trial& trial) {
       if (device_is_victim(scenario)) {
         measure_device_under_cores(trial, setup);
@@ -256,7 +257,8 @@ const Registration kRegistration(
      .summary = "what an OpenCL device and the cores do to each other's memory accesses",
      .metric = metric::kLatency,
      .order = 100,
-     .flags = {&kScenario, &kDevice, &kActivity, &kVictim, &kAggressors, &kBank, &kSize, &kPages},
+     .flags = {&kScenario, &kDevice, &kActivity, &kVictim, &kAggressors, &kBank, &kSize,
+               &kProbePages},
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_cases(); },
      .aliases = aliases_for(kScenario, {"B1", "B2", "C1", "C2"})});
 

@@ -89,7 +89,7 @@ void plan_miss_rates(Probe& probe, const Sweep& paths, double window) {
     const Seating core = probe.one_core(point[kCluster]);
     const BufferSpec memory = probe.buffer_at(point);
     const BufferSpec scratchpad{probe.on_bank(probe.mapping.bank_of(point[kCluster])),
-                                probe.mapping.layout().scratchpad, point[kPages]};
+                                probe.mapping.layout().scratchpad, point[kProbePages]};
     Case& added = probe.add(point, core, memory.demand(), 2 * window);
     added.run = [=](Trial& trial) {
       measure_miss_rate(trial, core, memory, scratchpad, point[kMissRate], window);
@@ -99,7 +99,7 @@ void plan_miss_rates(Probe& probe, const Sweep& paths, double window) {
 
 void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
-  const Sweep paths = probe.own_paths(Sweep().over(kPages, probe.pages()));
+  const Sweep paths = probe.own_paths(Sweep().over(kProbePages, probe.pages()));
   // A list of sizes is the curve. A single size is the whole working set, and so the curve's end.
   std::vector<Bytes> sizes = probe.sizes_for_one_core();
   const Bytes largest = *std::max_element(sizes.begin(), sizes.end());
@@ -119,7 +119,7 @@ const Registration kRegistration(
      .summary = "latency from 1 KiB to memory-sized, with the cache levels; cost by miss rate",
      .metric = metric::kLatency,
      .order = 20,
-     .flags = {&kCluster, &kBank, &kSize, &kMissRate, &kPages},
+     .flags = {&kCluster, &kBank, &kSize, &kMissRate, &kProbePages},
      .plan = plan_cases});
 
 }  // namespace

@@ -139,7 +139,7 @@ class Planner : Probe {
       const std::vector<Scenario> usual =
           scope == Scope::sizes ? every(kScenarioNames) : std::vector{Scenario::a2};
       const Sweep start = Sweep(Point().with(kScope, scope))
-                              .over(kPages, pages())
+                              .over(kProbePages, pages())
                               .over(kScenario, request.values(kScenario, usual));
       if (scope == Scope::sizes) by_size(start);
       if (scope == Scope::neighbours) by_neighbour(start);
@@ -173,8 +173,8 @@ class Planner : Probe {
     const Setup setup{
         .seats = place.seats_beside(victim_, count),
         .roles = roles,
-        .chain = {on_node(node_), point[kSize], point[kPages]},
-        .traffic = aggressor_traffic(*this, roles.aggressors, place, count, point[kPages]),
+        .chain = {on_node(node_), point[kSize], point[kProbePages]},
+        .traffic = aggressor_traffic(*this, roles.aggressors, place, count, point[kProbePages]),
         .budget_bytes_per_second = point.has(kBudget) ? point[kBudget] * 1e9 : 0,
         .window = seconds};
     Demand demand = setup.traffic.demand();
@@ -182,7 +182,7 @@ class Planner : Probe {
     const double warming = warming_seconds(point[kSize], machine, victim_);
     Case& added = add(point, setup.seats, demand, (1 + kAloneShare) * seconds + 2 * warming);
     added.set_working_set(point[kSize], victim_);
-    added.batch += point.name_by({&kScenario, &kPages});
+    added.batch += point.name_by({&kScenario, &kProbePages});
     added.run = [setup](Trial& trial) { measure(trial, setup); };
   }
 
@@ -259,7 +259,7 @@ const Registration kRegistration(
      .summary = "what other cores' traffic does to a core's latency, by their place and budget",
      .metric = metric::kLatency,
      .order = 90,
-     .flags = {&kScenario, &kScope, &kNeighbour, &kAggressors, &kBudget, &kSize, &kPages},
+     .flags = {&kScenario, &kScope, &kNeighbour, &kAggressors, &kBudget, &kSize, &kProbePages},
      .plan = [](Request& request, Plan& plan) { Planner(request, plan).plan_cases(); },
      .aliases = aliases_for(kScenario, kScenarioNames.names)});
 

@@ -87,8 +87,8 @@ Sweep pages_and_sizes(Probe& probe) {
   const bool both_pages =
       !probe.brief() || mapping.clusters() * mapping.banks() <= kMostCellsForBothPages;
   return Sweep()
-      .over(kPages,
-            both_pages ? probe.request.values(kPages, every(kPageKindNames)) : probe.pages())
+      .over(kProbePages,
+            both_pages ? probe.request.values(kProbePages, every(kPageKindNames)) : probe.pages())
       .over(kSize, probe.sizes(usual));
 }
 
@@ -106,7 +106,7 @@ void plan_cases(Request& request, Plan& plan) {
     const Seating core = per_core ? Seating{cores[point[kCore]]} : probe.one_core(point[kCluster]);
     const BufferSpec buffer = probe.buffer_at(point);
     Case& added = probe.add(point, core, buffer.demand(), window);
-    added.batch = point.name_by({&kPages, &kSize});
+    added.batch = point.name_by({&kProbePages, &kSize});
     added.facts.distance = probe.distance(point[kCluster], point[kBank]);
     const Point local = point.with(kBank, mapping.bank_of(point[kCluster]));
     added.ratios.push_back({metric::kNumaFactor, metric::kLatency, local.name()});
@@ -117,11 +117,12 @@ void plan_cases(Request& request, Plan& plan) {
   probe.finish();
 }
 
-const Registration kRegistration({.name = "latency",
+const Registration kRegistration({.name = probe_name::kLatency,
                                   .summary = "idle load latency from each cluster to each bank",
                                   .metric = metric::kLatency,
                                   .order = 10,
-                                  .flags = {&kCluster, &kBank, &kPerCore, &kCore, &kSize, &kPages},
+                                  .flags = {&kCluster, &kBank, &kPerCore, &kCore, &kSize,
+                                            &kProbePages},
                                   .plan = plan_cases});
 
 }  // namespace

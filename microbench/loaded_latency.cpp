@@ -8,18 +8,16 @@
 #include "microbench/support/chase.hpp"
 #include "microbench/support/probe.hpp"
 #include "microbench/support/traffic.hpp"
-#include "topology/patterns.hpp"
 
 namespace numagauge::microbench::loaded_latency {
 namespace {
 
 constexpr double kBudgetSeconds = 15;
+constexpr std::string_view kNeedsSecondCpu =
+    "it needs a second CPU to make the load; widen the affinity mask";
 
-enum class Path { local, remote };
-const Axis<Path> kPath = choice_axis("path", "every cluster uses its own bank, or the opposite one",
-                                     Names<Path>{"path", {"local", "remote"}});
 const Axis<int> kLoad =
-    integer_axis("load", "percent of the time for which the other cores stream", 0, 100);
+    integer_axis(axis_name::kLoad, "percent of the time for which the other cores stream", 0, 100);
 
 // The first thread chases, and the others stream.
 struct Setup {
@@ -67,15 +65,6 @@ Seating one_thread_a_cpu(const Mapping& mapping) {
   return seats;
 }
 
-std::optional<std::string> obstacle(Path path, const std::vector<int>& banks, const Seating& seats,
-                                    const Mapping& mapping) {
-  const bool stays_local =
-      banks.empty() || mapping.node_of_bank(banks.front()) == mapping.node_of_cluster(0);
-  if (path == Path::remote && stays_local) return std::string(kNeedsSecondNode);
-  if (seats.size() < 2) return "it needs a second CPU to make the load; widen the affinity mask";
-  return std::nullopt;
-}
-
 void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Mapping& mapping = request.mapping;
@@ -85,9 +74,9 @@ void plan_cases(Request& request, Plan& plan) {
   const Bytes usual = usual_chain + probe.memory_sized_by_node(seats);
   const std::vector mixes{Operation::read, Operation::triad, Operation::copy};
   const Sweep sweep = Sweep()
-                          .over(kPages, probe.pages())
+                          .over(kProbePages, probe.pages())
                           .over(kSize, probe.sizes(usual))
-                          .over(kPath, request.values(kPath, {Path::local, Path::remote}))
+                          .over(kPath, probe.paths({Path::local, Path::remote}))
                           .over(kOperation, request.values(kOperation, mixes))
                           .over(kLoad, request.values(kLoad, {0, 2, 5, 10, 20, 35, 60, 100}));
   const double window = probe.window(sweep.size(), kBudgetSeconds);
@@ -97,9 +86,9 @@ void plan_cases(Request& request, Plan& plan) {
                 .series = kOperation.name,
                 .x_metric = metric::kBandwidth});
   for (const Point& point : sweep) {
-    const std::vector<int> banks =
-        pattern_banks(mapping, point[kPath] == Path::local ? Pattern::nearest : Pattern::opposite);
-    if (const auto reason = obstacle(point[kPath], banks, seats, mapping)) {
+    const std::optional<std::vector<int>> banks = probe.banks_on(point[kPath]);
+    if (!banks || seats.size() < 2) {
+      const std::string reason(banks ? kNeedsSecondCpu : kNeedsSecondNode);
       probe.add(point, seats, {{kNowhere, point[kSize]}}, 0).skip_if(reason);
       continue;
     }
@@ -108,10 +97,10 @@ void plan_cases(Request& request, Plan& plan) {
         static_cast<Bytes>(static_cast<double>(point[kSize]) * static_cast<double>(usual_chain) /
                            static_cast<double>(usual));
     Setup setup{.seats = seats,
-                .chain = {probe.on_bank(banks.front()),
-                          round_up(std::max<Bytes>(chain_bytes, 1), kKiB), point[kPages]},
-                .traffic = {point[kOperation], nodes_by_cluster(seats, mapping, banks),
-                            point[kSize] - chain_bytes, point[kPages]},
+                .chain = {probe.on_bank(banks->front()),
+                          round_up(std::max<Bytes>(chain_bytes, 1), kKiB), point[kProbePages]},
+                .traffic = {point[kOperation], nodes_by_cluster(seats, mapping, *banks),
+                            point[kSize] - chain_bytes, point[kProbePages]},
                 .load_percent = point[kLoad],
                 .window = window};
     setup.traffic.nodes.front().clear();
@@ -119,18 +108,18 @@ void plan_cases(Request& request, Plan& plan) {
     add_demand(demand, setup.chain.nodes, setup.chain.size);
     Case& added = probe.add(point, seats, demand, window);
     added.set_working_set(setup.chain.size, chasing_core);
-    added.batch = point.name_by({&kPages, &kSize, &kPath, &kOperation});
+    added.batch = point.name_by({&kProbePages, &kSize, &kPath, &kOperation});
     added.run = [setup](Trial& trial) { measure(trial, setup); };
   }
   probe.finish();
 }
 
 const Registration kRegistration(
-    {.name = "loaded-latency",
+    {.name = probe_name::kLoadedLatency,
      .summary = "latency against achieved bandwidth, from idle to peak",
      .metric = metric::kLatency,
      .order = 60,
-     .flags = {&kPath, &kOperation, &kLoad, &kSize, &kPages},
+     .flags = {&kPath, &kOperation, &kLoad, &kSize, &kProbePages},
      .plan = plan_cases});
 
 }  // namespace

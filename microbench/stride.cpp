@@ -50,7 +50,9 @@ std::vector<Bytes> strides_for(Bytes size, Request& request) {
 void plan_cases(Request& request, Plan& plan) {
   Probe probe(request, plan);
   const Sweep sweep =
-      probe.own_paths(Sweep().over(kPages, probe.pages()).over(kSize, probe.sizes_for_one_core()))
+      probe
+          .own_paths(
+              Sweep().over(kProbePages, probe.pages()).over(kSize, probe.sizes_for_one_core()))
           .over_each(kStride,
                      [&](const Point& point) { return strides_for(point[kSize], request); });
   const double window = probe.window(kUsualStrides, kBudgetSeconds);
@@ -72,7 +74,7 @@ const Registration kRegistration(
      .summary = "latency by stride, and how far the prefetcher reaches",
      .metric = metric::kLatency,
      .order = 110,
-     .flags = {&kStride, &kCluster, &kBank, &kSize, &kPages},
+     .flags = {&kStride, &kCluster, &kBank, &kSize, &kProbePages},
      .plan = plan_cases});
 
 }  // namespace

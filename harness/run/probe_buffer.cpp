@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/stop.hpp"
+#include "placement/pages/hugetlb.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {
@@ -28,19 +29,26 @@ Demand BufferSpec::demand() const {
 
 std::optional<std::string> BufferSpec::refusal(const Machine& machine) const {
   const BufferSpec whole_pages{nodes, round_up(size, page_size(pages)), pages};
+  if (is_hugetlb(pages)) return hugetlb_refusal(whole_pages.demand(), pages);
   return MemoryBudget::of(machine).refusal(whole_pages.demand());
 }
 
 ProbeBuffer::ProbeBuffer(const Machine& machine, const BufferSpec& spec)
     : spec_(spec), buffer_(spec.size, spec.pages) {
-  if (const auto refusal = spec.refusal(machine))
+  if (const auto refusal = spec.refusal(machine)) {
+    if (is_hugetlb(spec.pages)) throw Skipped("{}", *refusal);
     throw Skipped("{}; free some memory or choose a smaller --size", *refusal);
+  }
   for (const Cpu& cpu : machine.cpus) {
     const int nearest_node = machine.domains[cpu.domain].nearest;
     if (cpu.sibling == 0 && spec.nodes.contains(nearest_node)) near_cpus_.push_back(cpu.id);
   }
-  displace_page_cache(machine, spec.demand(), spec.pages);
   steer(buffer_.bytes(), spec.nodes, spec.pages);
+  if (is_hugetlb(spec.pages)) {
+    claim_hugetlb_pages(buffer_.bytes(), spec.pages);
+  } else {
+    displace_page_cache(machine, spec.demand(), spec.pages);
+  }
   write_in_parallel(buffer_.bytes(),
                     [](std::span<std::byte> piece, Bytes /*offset*/) { touch(piece); });
   hold(buffer_.bytes(), spec.nodes);

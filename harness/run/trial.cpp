@@ -46,7 +46,7 @@ ProbeBuffer& Trial::allocate(const BufferSpec& spec) {
 ProbeBuffer& Trial::reuse(const std::string& use, const BufferSpec& spec,
                           const std::function<void(ProbeBuffer&)>& fill) {
   const std::string key =
-      fmt::format("{} {} {} {}", use, spec.nodes, spec.size, kPageKindNames(spec.pages));
+      fmt::format("{} {} {} {}", use, spec.nodes, spec.size, kProbePageKindNames(spec.pages));
   if (fixtures_.contains(key)) {
     buffers_.push_back(std::any_cast<std::shared_ptr<ProbeBuffer>>(fixtures_.at(key)));
   } else {
@@ -75,7 +75,7 @@ void Trial::report_buffers() {
   std::vector<double> huge_fractions;
   for (const auto& buffer : buffers_) {
     nodes.push_back(buffer->check());
-    if (buffer->spec().pages == PageKind::huge) huge_fractions.push_back(buffer->huge_fraction());
+    if (buffer->spec().pages != PageKind::base) huge_fractions.push_back(buffer->huge_fraction());
   }
   if (!nodes.empty()) report(metric::kPageNode, nodes.front());
   if (!huge_fractions.empty())

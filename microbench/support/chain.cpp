@@ -135,4 +135,13 @@ Bytes Chain::walk(Bytes offset, std::uint64_t loads) const {
   return address - memory_.data();
 }
 
+// The walkers outnumber the registers, and fetching one from the first-level cache adds a
+// nanosecond to its miss.
+void walk_together(std::span<std::byte*> walkers, std::uint64_t loads) {
+  for (std::uint64_t load = 0; load < loads; ++load) {
+#pragma GCC unroll 4
+    for (std::byte*& walker : walkers) walker = *reinterpret_cast<std::byte* volatile*>(walker);
+  }
+}
+
 }  // namespace numagauge::microbench

@@ -33,6 +33,8 @@ class Chain {
   void link_piece(std::size_t piece) const;
 
   std::uint64_t links() const;
+  // Of a shuffled chain, whose laps each take one line in four.
+  std::uint64_t loads_per_lap() const { return groups_; }
   // Where a walk from the start is after so many loads, computed without reading the memory.
   Bytes offset_after(std::uint64_t loads) const;
   // Follows the links, and returns the offset that so many loads from `offset` reach.
@@ -54,5 +56,8 @@ class Chain {
   std::uint64_t groups_per_window_;
   std::vector<std::uint64_t> window_order_;
 };
+
+// Moves each of these addresses so many links along its shuffled chain, all at the same time.
+void walk_together(std::span<std::byte*> walkers, std::uint64_t loads);
 
 }  // namespace numagauge::microbench

@@ -25,6 +25,8 @@ Bytes warming_bytes(Bytes size, Bytes cache_reach) {
   return size >= kMemorySizedFactor * cache_reach ? 0 : 2 * std::min(size, cache_reach);
 }
 
+}  // namespace
+
 ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride,
                            std::string_view name) {
   return trial.reuse(fmt::format("{} {}", name, stride), spec, [&](ProbeBuffer& buffer) {
@@ -32,8 +34,6 @@ ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride,
     buffer.write_in_parallel(chain.pieces(), [&](std::size_t piece) { chain.link_piece(piece); });
   });
 }
-
-}  // namespace
 
 Chase::Chase(Trial& trial, const BufferSpec& spec, Bytes stride, std::string_view name)
     : machine_(trial.machine()),
@@ -108,6 +108,32 @@ double Chase::sample_mixed_ns(Chase& other, int own_percent, double seconds) {
   buffer_.position += turns * own_percent;
   other.buffer_.position += turns * other_percent;
   return elapsed * 1e9 / static_cast<double>(turns * kLoadsPerTurn);
+}
+
+// Each stretch must end where the next began. Finding those places is not timed.
+double Chase::sample_together_ns(int chains, double seconds) {
+  // The chains start and end together, and in a stretch this long that hardly shows.
+  constexpr std::uint64_t kStretch = 256;
+  std::byte* const memory = buffer_.bytes().data();
+  std::vector<std::byte*> marks(chains + 1);
+  std::vector<std::byte*> walkers;
+  double timed = 0;
+  std::uint64_t steps = 0;
+  const Stopwatch watch;
+  while (watch.seconds() < seconds || steps * chains < kLeastSampleLoads) {
+    for (std::size_t mark = 0; mark < marks.size(); ++mark)
+      marks[mark] = memory + chain_.offset_after(buffer_.position + mark * kStretch);
+    walkers.assign(marks.begin(), marks.end() - 1);
+    const Stopwatch walking;
+    walk_together(walkers, kStretch);
+    timed += walking.seconds();
+    if (!std::equal(walkers.begin(), walkers.end(), marks.begin() + 1))
+      throw WrongOutput("a chain left its cycle");
+    steps += kStretch;
+    buffer_.position += chains * kStretch;
+    offset_ = walkers.back() - memory;
+  }
+  return timed * 1e9 / static_cast<double>(steps);
 }
 
 double Chase::bytes_moved() const {

@@ -13,6 +13,10 @@ struct Latency {
   double p99_ns = 0;  // of batches of about ten microseconds
 };
 
+// The batch's buffer of this name, which holds a chain. Throws Skipped if the memory is not free.
+ProbeBuffer& linked_buffer(Trial& trial, const BufferSpec& spec, Bytes stride = Chain::kShuffled,
+                           std::string_view name = "chain");
+
 // A chain in a buffer of the batch. Each sample goes on where the last one stopped, so it does not
 // meet the lines that the last one left in the caches. The trial must outlive it.
 class Chase {
@@ -28,6 +32,9 @@ class Chase {
   Latency sample(double seconds);
   // Takes turns with another chase, `own_percent` loads of each hundred, as one dependent chain.
   double sample_mixed_ns(Chase& other, int own_percent, double seconds);
+  // Follows so many stretches of a shuffled chain at once, and returns the time for one load of
+  // each. Throws Invalid if one goes astray.
+  double sample_together_ns(int chains, double seconds);
   // A line for each load since this object was made.
   double bytes_moved() const;
   // Throws Invalid unless the walk is where its number of loads should have led it.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "placement/pages/hugetlb.hpp"
+#include "topology/patterns.hpp"
+
 namespace numagauge::microbench {
 namespace {
 
@@ -34,10 +37,8 @@ Axis<int> id_axis(const Flag& flag, const std::string& kind, int (Mapping::*coun
 
 }  // namespace
 
-Axis<int> cluster_axis() {
-  return id_axis(
-      {"cluster", "the clusters whose cores measure (all)", Flag::Form::list, AxisRole::row},
-      "cluster", &Mapping::clusters);
+Axis<int> cluster_axis(const std::string& name, const std::string& help, AxisRole role) {
+  return id_axis({name, help, Flag::Form::list, role}, "cluster", &Mapping::clusters);
 }
 
 Axis<int> bank_axis(const std::string& name, const std::string& help, AxisRole role) {
@@ -48,6 +49,16 @@ std::vector<int> ids_below(int count) {
   std::vector<int> ids(count);
   std::iota(ids.begin(), ids.end(), 0);
   return ids;
+}
+
+Distance distance_between(const Machine& machine, int first_cpu, int second_cpu) {
+  const Cpu& from = machine.cpu(first_cpu);
+  const Cpu& to = machine.cpu(second_cpu);
+  if (from.core == to.core) return {Distance::Span::same_core};
+  if (from.package != to.package) return {Distance::Span::other_socket};
+  if (from.domain != to.domain) return {Distance::Span::same_socket};
+  const bool share_cache = from.last_cache == to.last_cache && from.last_cache >= 0;
+  return {share_cache ? Distance::Span::same_cache : Distance::Span::same_node};
 }
 
 std::vector<Bytes> sizes_up_to(Bytes largest, SizeSteps steps) {
@@ -70,11 +81,26 @@ int Probe::cluster_beside(int bank) const {
   });
 }
 
+std::optional<std::vector<int>> Probe::banks_on(Path path) const {
+  if (path == Path::local) return pattern_banks(mapping, Pattern::nearest);
+  std::vector<int> banks = pattern_banks(mapping, Pattern::opposite);
+  if (banks.empty() || mapping.node_of_bank(banks.front()) == mapping.node_of_cluster(0))
+    return std::nullopt;
+  return banks;
+}
+
+std::vector<Path> Probe::paths(const std::vector<Path>& usual) {
+  std::vector<Path> chosen = request.values(kPath, usual);
+  if (request.keeps_time && !request.given(kPath) && !banks_on(Path::remote))
+    std::erase(chosen, Path::remote);
+  return chosen;
+}
+
 std::vector<PageKind> Probe::pages() {
   // With 64 KiB base pages a huge one is 512 MiB, too coarse for a default.
   constexpr Bytes kLargestUsualPage = 32 * kMiB;
   const bool huge = !huge_page_refusal() && page_size(PageKind::huge) <= kLargestUsualPage;
-  return request.values(kPages, {huge ? PageKind::huge : PageKind::base});
+  return request.values(kProbePages, {huge ? PageKind::huge : PageKind::base});
 }
 
 std::vector<Bytes> Probe::sizes(Bytes usual) {
@@ -85,6 +111,12 @@ std::vector<Bytes> Probe::sizes(Bytes usual) {
       "the thesis's 10 MB were uncached, and a server's caches hold them, so a memory-sized set "
       "stands beside them");
   return {*paper_size, fitted(usual)};
+}
+
+std::vector<Bytes> Probe::sizes_for_all_cores() {
+  if (std::vector<Bytes> given = request.values(kSize); !given.empty()) return given;
+  const Bytes nodes = mapping.near_nodes().size();
+  return {fitted(memory_sized_by_node(mapping.seat_all()) / nodes) * nodes};
 }
 
 Bytes Probe::fitted(Bytes wanted, Bytes copies) {
@@ -111,9 +143,9 @@ Sweep Probe::matrix(const Sweep& sweep) {
       may_thin ? divide_up(clusters.size() * banks.size(), kMostBriefCells) : 1;
   if (every_nth > 1) {
     plan.note(
-        fmt::format("to keep its time, quick gives one cluster in {} a whole row; --preset full "
+        fmt::format("to keep its time, {} gives one cluster in {} a whole row; --preset full "
                     "measures every cell",
-                    every_nth));
+                    request.preset.name, every_nth));
   }
   return sweep.over(kCluster, clusters).over_each(kBank, [&](const Point& point) {
     const bool whole_row = point[kCluster] % every_nth == 0;
@@ -129,7 +161,7 @@ Sweep Probe::own_paths(const Sweep& sweep) {
 }
 
 BufferSpec Probe::buffer_at(const Point& point) const {
-  return {on_bank(point[kBank]), point[kSize], point[kPages]};
+  return {on_bank(point[kBank]), point[kSize], point[kProbePages]};
 }
 
 double Probe::window(std::size_t samples, double budget_seconds) const {
@@ -144,7 +176,7 @@ double Probe::first_fill_seconds(const Case& added, const Point& point) {
   // Half of the writers are enough to keep a node busy.
   const auto writers =
       static_cast<double>(std::min(mapping.cluster(0).cpus.size(), ProbeBuffer::kMostWriters / 2));
-  const std::string content = added.section + point.name_by({&kOperation, &kPages});
+  const std::string content = added.batch + point.name_by({&kOperation, &kProbePages});
   double seconds = 0;
   for (const auto& [node, bytes] : added.demand) {
     const bool is_new = filled_buffers_.emplace(content, Demand{{node, bytes}}).second;
@@ -153,13 +185,20 @@ double Probe::first_fill_seconds(const Case& added, const Point& point) {
   return seconds;
 }
 
-Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand, double seconds) {
+Case& Probe::add(const Point& point, const Seating& seats, const Demand& demand, double seconds,
+                 const std::string& batch) {
   Case& added = plan.add(point, mapping, seats, point.has(kSize) ? point[kSize] : total(demand));
+  if (!batch.empty()) added.batch = batch;
   added.demand = demand;
   added.seconds =
       seconds + kCensusSeconds + kThreadStartSeconds * static_cast<double>(seats.size());
   added.fill_seconds = first_fill_seconds(added, point);
 
+  // Reserved pages lie outside the free memory, and a machine's file does not tell of them.
+  if (point.has(kProbePages) && is_hugetlb(point[kProbePages])) {
+    if (machine.is_host) added.skip_if(hugetlb_refusal(demand, point[kProbePages]));
+    return added;
+  }
   const auto refusal = request.room.refusal(demand);
   if (refusal) added.skip_if(fmt::format("{}; choose a smaller --size", *refusal));
   if (request.given(kSize) && point.has(kSize)) {

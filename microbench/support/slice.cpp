@@ -18,14 +18,6 @@ Bytes array_size(Bytes buffer_size, Operation operation) {
   return size - (size + kArraySkew) % kAliasingPeriod;
 }
 
-Run part_of(const Run& run, Bytes offset, Bytes length) {
-  Run part{run.arrays, length, run.origin + offset};
-  for (std::byte*& array : part.arrays) {
-    if (array != nullptr) array += offset;
-  }
-  return part;
-}
-
 }  // namespace
 
 Slice::Slice(ProbeBuffer& buffer, Operation operation, std::size_t index, std::size_t count)

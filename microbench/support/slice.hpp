@@ -21,6 +21,8 @@ class alignas(kLineGap) Slice {
   // The next run, of at most this length. `next` also moves past it.
   Run peek(Bytes length) const;
   Run next(Bytes length);
+  // Counts so many bytes as covered, for a thread that takes its lines in another order.
+  void count_as_covered(Bytes length) { covered_ += length; }
   // Bytes of each array, since the start.
   Bytes covered() const { return covered_; }
 

@@ -17,7 +17,8 @@ class StreamPasses : public Passes {
   void pass() override {
     stage().scheduler.for_each([this](const Worker& worker, Units units) {
       const Run run = run_of(units, worker.cluster);
-      const std::uint64_t sum = run_stream(operation_, run, !stage().cache_resident, kStamp);
+      const Stores stores = stage().cache_resident ? Stores::in_cache : Stores::non_temporal;
+      const std::uint64_t sum = run_stream(operation_, run, stores, kStamp);
       if (operation_ == Operation::read && sum != expected_sum(run)) wrong_data();
     });
   }

@@ -18,10 +18,19 @@ std::uint64_t expected_output(Operation operation, Bytes origin, std::uint64_t s
   if (operation == Operation::write) return stamp;
   // Both of a triad's sources hold the same number.
   if (operation == Operation::triad) return triad_word(origin, 1 + kTriadFactor);
-  return stream_word(origin);
+  // The others add up their sources, which are all alike.
+  return (arrays_of(operation) - 1) * stream_word(origin);
 }
 
 }  // namespace
+
+Run part_of(const Run& run, Bytes offset, Bytes length) {
+  Run part{run.arrays, length, run.origin + offset};
+  for (std::byte*& array : part.arrays) {
+    if (array != nullptr) array += offset;
+  }
+  return part;
+}
 
 void fill_stream(Operation operation, std::span<std::byte> bytes, Bytes origin) {
   auto* words = reinterpret_cast<std::uint64_t*>(bytes.data());
@@ -35,6 +44,10 @@ void fill_stream(Operation operation, std::span<std::byte> bytes, Bytes origin) 
 std::uint64_t expected_sum(const Run& run) {
   const std::uint64_t count = run.bytes / kWord;
   return count * stream_word(run.origin) + count / 2 * (count - 1) * kStreamWordStep;
+}
+
+std::uint64_t expected_sum(const Run& run, const ScatteredLines& lines) {
+  return lines.size() * expected_sum(part_of(run, 0, kStreamLine));
 }
 
 void spoil_output(Operation operation, const Run& run) {

@@ -15,67 +15,137 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr Bytes kLine = 64;
-// For read and copy from memory. Four beat two on Zen 3 with AVX2; with AVX-512, two match
-// likwid-bench on Zen 5.
-constexpr std::size_t kMemoryStreams = HWY_TARGET == HWY_AVX3 ? 2 : 4;
+using Words = hn::CappedTag<std::uint64_t, kStreamLine / 8>;
+using Vector = hn::Vec<Words>;
 
-template <Operation Kind, bool Bypass, std::size_t Streams>
-std::uint64_t stream_as(const Run& run, std::uint64_t stamp) {
-  const hn::CappedTag<std::uint64_t, kLine / 8> d;
-  const hn::RebindToFloat<decltype(d)> df;
-  auto* a = reinterpret_cast<std::uint64_t*>(run.arrays[0]);
-  const auto* b = reinterpret_cast<const std::uint64_t*>(run.arrays[1]);
-  const auto* c = reinterpret_cast<const std::uint64_t*>(run.arrays[2]);
-  const std::size_t length = run.bytes / 8 / Streams;
-  auto sum = hn::Zero(d);
-  for (std::size_t line = 0; line < length; line += kLine / 8) {
-    auto partial = hn::Zero(d);
-#pragma GCC unroll 8
-    for (std::size_t stream = 0; stream < Streams; ++stream) {
-      // A whole line at a time, so that write-combining buffers leave full.
-#pragma GCC unroll 8
-      for (std::size_t lane = 0; lane < kLine / 8; lane += hn::Lanes(d)) {
-        const std::size_t at = stream * length + line + lane;
-        auto value = hn::Set(d, stamp);
-        if constexpr (Kind == Operation::copy) value = hn::Load(d, b + at);
-        if constexpr (Kind == Operation::triad) {
-          value = hn::BitCast(
-              d, hn::MulAdd(hn::BitCast(df, hn::Load(d, c + at)), hn::Set(df, kTriadFactor),
-                            hn::BitCast(df, hn::Load(d, b + at))));
-        }
-        if constexpr (Kind == Operation::read) {
-          partial = hn::Add(partial, hn::Load(d, a + at));
-        } else if constexpr (Bypass) {
-          hn::Stream(value, d, a + at);
-        } else {
-          hn::Store(value, d, a + at);
-        }
-      }
-    }
-    sum = hn::Add(sum, partial);
-  }
-  if constexpr (Bypass) hwy::FlushStream();
-  return hn::GetLane(hn::SumOfLanes(d, sum));
+constexpr std::size_t streams_of(Operation operation, Stores stores) {
+  // For read and copy from memory. Four beat two on Zen 3 with AVX2; with AVX-512, two match
+  // likwid-bench on Zen 5.
+  constexpr std::size_t kMemoryStreams = HWY_TARGET == HWY_AVX3 ? 2 : 4;
+  if (stores == Stores::in_cache) return 2;
+  if (operation == Operation::write && stores == Stores::non_temporal) return 1;
+  return arrays_of(operation) <= 2 ? kMemoryStreams : 2;
 }
 
-std::uint64_t stream(Operation operation, const Run& run, bool bypass_caches, std::uint64_t stamp) {
+HWY_INLINE Vector load(const std::byte* address) {
+  return hn::Load(Words(), reinterpret_cast<const std::uint64_t*>(address));
+}
+
+// What the operation reads, or is to write, at this offset.
+template <Operation Kind>
+HWY_INLINE Vector value_at(const Arrays& arrays, Bytes at, std::uint64_t stamp) {
+  const Words words;
+  const hn::RebindToFloat<Words> doubles;
+  if constexpr (Kind == Operation::read) {
+    return load(arrays[0] + at);
+  } else if constexpr (Kind == Operation::write) {
+    return hn::Set(words, stamp);
+  } else if constexpr (Kind == Operation::copy) {
+    return load(arrays[1] + at);
+  } else if constexpr (Kind == Operation::triad) {
+    return hn::BitCast(words, hn::MulAdd(hn::BitCast(doubles, load(arrays[2] + at)),
+                                         hn::Set(doubles, kTriadFactor),
+                                         hn::BitCast(doubles, load(arrays[1] + at))));
+  } else if constexpr (Kind == Operation::add) {
+    return hn::Add(load(arrays[1] + at), load(arrays[2] + at));
+  } else {
+    return hn::Add(hn::Add(load(arrays[1] + at), load(arrays[2] + at)), load(arrays[3] + at));
+  }
+}
+
+// A whole line at a time, so that write-combining buffers leave full. Returns `sum` with what a
+// read has loaded.
+template <Operation Kind, Stores How>
+HWY_INLINE Vector move_line(const Arrays& arrays, Bytes line, std::uint64_t stamp, Vector sum) {
+  const Words words;
+  if constexpr (Kind != Operation::read && How == Stores::ordinary) {
+    [[maybe_unused]] const std::uint64_t fetched =
+        *reinterpret_cast<const volatile std::uint64_t*>(arrays[0] + line);
+  }
+#pragma GCC unroll 8
+  for (Bytes lane = 0; lane < kStreamLine; lane += 8 * hn::Lanes(words)) {
+    const Vector value = value_at<Kind>(arrays, line + lane, stamp);
+    [[maybe_unused]] auto* target = reinterpret_cast<std::uint64_t*>(arrays[0] + line + lane);
+    if constexpr (Kind == Operation::read) {
+      sum = hn::Add(sum, value);
+    } else if constexpr (How == Stores::non_temporal) {
+      hn::Stream(value, words, target);
+    } else {
+      hn::Store(value, words, target);
+    }
+  }
+  return sum;
+}
+
+template <Operation Kind, Stores How>
+std::uint64_t move_in_order(const Run& run, std::uint64_t stamp) {
+  constexpr std::size_t kStreams = streams_of(Kind, How);
+  const Words words;
+  // A copy stays in registers, whereas any store might have changed the caller's.
+  const Arrays arrays = run.arrays;
+  const Bytes length = run.bytes / kStreams;
+  Vector sum = hn::Zero(words);
+  for (Bytes line = 0; line < length; line += kStreamLine) {
+    Vector partial = hn::Zero(words);
+#pragma GCC unroll 8
+    for (std::size_t stream = 0; stream < kStreams; ++stream)
+      partial = move_line<Kind, How>(arrays, stream * length + line, stamp, partial);
+    sum = hn::Add(sum, partial);
+  }
+  return hn::GetLane(hn::SumOfLanes(words, sum));
+}
+
+template <Operation Kind, Stores How>
+std::uint64_t move_scattered(const Run& run, const ScatteredLines lines, std::uint64_t stamp) {
+  const Words words;
+  const Arrays arrays = run.arrays;
+  Vector sum = hn::Zero(words);
+  Bytes sum_of_offsets = 0;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const Bytes line = lines[index];
+    sum = move_line<Kind, How>(arrays, line, stamp, sum);
+    sum_of_offsets += line;
+  }
+  if constexpr (Kind != Operation::read) return 0;
+  // A line's words add up to those of the run's first line, plus its offset in steps.
+  return hn::GetLane(hn::SumOfLanes(words, sum)) - sum_of_offsets * kStreamWordStep;
+}
+
+// Without `lines`, it moves the whole run.
+template <Operation Kind, Stores How>
+std::uint64_t move_as(const Run& run, const ScatteredLines* lines, std::uint64_t stamp) {
+  const std::uint64_t sum = lines == nullptr ? move_in_order<Kind, How>(run, stamp)
+                                             : move_scattered<Kind, How>(run, *lines, stamp);
+  if constexpr (Kind != Operation::read && How == Stores::non_temporal) hwy::FlushStream();
+  return sum;
+}
+
+template <Stores How>
+std::uint64_t move_with(Operation operation, const Run& run, const ScatteredLines* lines,
+                        std::uint64_t stamp) {
   using enum Operation;
   switch (operation) {
     case read:
-      if (bypass_caches) return stream_as<read, false, kMemoryStreams>(run, stamp);
-      return stream_as<read, false, 2>(run, stamp);
+      return move_as<read, How>(run, lines, stamp);
     case write:
-      return bypass_caches ? stream_as<write, true, 1>(run, stamp)
-                           : stream_as<write, false, 2>(run, stamp);
+      return move_as<write, How>(run, lines, stamp);
     case copy:
-      return bypass_caches ? stream_as<copy, true, kMemoryStreams>(run, stamp)
-                           : stream_as<copy, false, 2>(run, stamp);
+      return move_as<copy, How>(run, lines, stamp);
     case triad:
+      return move_as<triad, How>(run, lines, stamp);
+    case add:
+      return move_as<add, How>(run, lines, stamp);
+    case add_three:
       break;
   }
-  return bypass_caches ? stream_as<triad, true, 2>(run, stamp)
-                       : stream_as<triad, false, 2>(run, stamp);
+  return move_as<add_three, How>(run, lines, stamp);
+}
+
+std::uint64_t move_lines(Operation operation, const Run& run, const ScatteredLines* lines,
+                         Stores stores, std::uint64_t stamp) {
+  if (stores == Stores::in_cache) return move_with<Stores::in_cache>(operation, run, lines, stamp);
+  if (stores == Stores::ordinary) return move_with<Stores::ordinary>(operation, run, lines, stamp);
+  return move_with<Stores::non_temporal>(operation, run, lines, stamp);
 }
 
 }  // namespace
@@ -85,10 +155,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace numagauge::microbench {
 
-HWY_EXPORT(stream);
-std::uint64_t run_stream(Operation operation, const Run& run, bool bypass_caches,
-                         std::uint64_t stamp) {
-  return HWY_DYNAMIC_DISPATCH(stream)(operation, run, bypass_caches, stamp);
+HWY_EXPORT(move_lines);
+
+std::uint64_t run_stream(Operation operation, const Run& run, Stores stores, std::uint64_t stamp) {
+  return HWY_DYNAMIC_DISPATCH(move_lines)(operation, run, nullptr, stores, stamp);
+}
+
+std::uint64_t run_scattered(Operation operation, const Run& run, const ScatteredLines& lines,
+                            Stores stores, std::uint64_t stamp) {
+  return HWY_DYNAMIC_DISPATCH(move_lines)(operation, run, &lines, stores, stamp);
 }
 
 }  // namespace numagauge::microbench

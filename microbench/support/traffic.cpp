@@ -13,6 +13,8 @@ namespace {
 constexpr Bytes kPacedStep = 16 * kKiB;
 // The start of each thread's output is spoilt before a sample, and must be right after it.
 constexpr Bytes kSpoiledBytes = kPacedStep;
+// Each scattered line costs a miss to spoil and another to check, so there are fewer of them.
+constexpr std::size_t kSpoiledScatteredLines = 16;
 
 // The length of an unpaced step follows the measured speed. Each step starts its streams anew, and
 // the prefetcher takes some lines to follow, so a short one reads low. A long one would stretch the
@@ -98,13 +100,14 @@ Traffic::Traffic(Trial& trial, TrafficSpec spec)
   const std::map<NodeWeights, Bytes> sizes = spec_.buffer_sizes();
   const std::map<NodeWeights, std::size_t> users = threads_by_nodes(spec_.nodes);
   const auto fill = [this](ProbeBuffer& buffer) { fill_sources(buffer, spec_.operation); };
+  const std::string use = fmt::format("operation {}", fmt::underlying(spec_.operation));
   std::map<NodeWeights, std::size_t> served;
   for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
     const NodeWeights& nodes = spec_.nodes[thread];
     if (nodes.empty()) continue;
     if (!buffers_.contains(nodes)) {
       const BufferSpec buffer{nodes, sizes.at(nodes), spec_.pages};
-      buffers_[nodes] = &trial.reuse(kOperationNames(spec_.operation), buffer, fill);
+      buffers_[nodes] = &trial.reuse(use, buffer, fill);
     }
     slices_[thread] = share_of_buffer(thread, served[nodes], users.at(nodes));
     ++served[nodes];
@@ -115,13 +118,44 @@ Slice Traffic::share_of_buffer(std::size_t thread, std::size_t index, std::size_
   return {*buffers_.at(spec_.nodes[thread]), spec_.operation, index, count};
 }
 
-Load Traffic::stream(Slice& slice, const Pace& pace) const {
+Stores Traffic::stores() const {
+  if (!spec_.bypass_caches) return Stores::in_cache;
+  return spec_.ordinary_stores ? Stores::ordinary : Stores::non_temporal;
+}
+
+void Traffic::spoil(const Run& run) {
+  spoil_output(spec_.operation, run);
+  spoiled_.push_back(run);
+}
+
+Load Traffic::scatter(Slice& slice, const Pace& pace) {
+  const auto order = std::make_shared<const Scatter>(slice.whole().bytes);
+  const auto next_lines = [order, &slice, start = slice.buffer()->position] {
+    return order->pass((start + slice.covered()) / order->bytes_per_pass());
+  };
+  const ScatteredLines first = next_lines();
+  for (std::size_t index = 0; index < std::min(first.size(), kSpoiledScatteredLines); ++index)
+    spoil(part_of(slice.whole(), first[index], kStreamLine));
+
+  const auto step = [this, &slice, next_lines] {
+    const ScatteredLines lines = next_lines();
+    const Run& all = slice.whole();
+    const std::uint64_t sum = run_scattered(spec_.operation, all, lines, stores(), stamp_);
+    if (spec_.operation == Operation::read && sum != expected_sum(all, lines)) wrong_data();
+    slice.count_as_covered(lines.size() * kStreamLine);
+    return lines.size() * kStreamLine * arrays_of(spec_.operation);
+  };
+  return {step, pace};
+}
+
+Load Traffic::stream(Slice& slice, const Pace& pace) {
+  spoil(slice.peek(kSpoiledBytes));
   const auto advance = [this, &slice](Bytes length) {
     // A short slice goes round several times, so that reading the clock does not show.
     Bytes done = 0;
     while (done < length) {
       const Run run = slice.next(length);
-      const std::uint64_t sum = run_stream(spec_.operation, run, spec_.bypass_caches, stamp_);
+      const std::uint64_t sum = run_stream(spec_.operation, run, stores(), stamp_);
       if (spec_.operation == Operation::read && sum != expected_sum(run)) wrong_data();
       done += run.bytes;
     }
@@ -140,10 +174,7 @@ std::vector<Load> Traffic::streams(const Pace& pace) {
   std::vector<Load> loads(slices_.size());
   for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
     Slice& own = slices_[thread];
-    if (!own) continue;
-    spoiled_.push_back(own.peek(kSpoiledBytes));
-    spoil_output(spec_.operation, spoiled_.back());
-    loads[thread] = stream(own, pace);
+    if (own) loads[thread] = spec_.scattered ? scatter(own, pace) : stream(own, pace);
   }
   return loads;
 }
@@ -173,6 +204,18 @@ void Traffic::warm_up(Team& team, const std::vector<Load>& loads) const {
   const int cores = team.mapping().machine().count_cores(cpus_of(team.seats()));
   const double seconds = static_cast<double>(spec_.size) / kSlowBytesPerSecond / cores;
   stream_for(team, loads, std::max(kLeastSeconds, seconds));
+}
+
+void Traffic::fill_caches(Team& team, const std::vector<Load>& loads) const {
+  // No cache replaces strictly its oldest line, so it takes more than its size to renew it.
+  constexpr Bytes kRenewalFactor = 2;
+  const Bytes reach = team.mapping().machine().cache_reach(cpus_of(team.seats()));
+  const Bytes share = std::min(spec_.size, kRenewalFactor * reach) / loads.size();
+  team.run([&](int thread) {
+    if (!loads[thread].step) return;
+    Bytes moved = 0;
+    while (moved < share) moved += loads[thread].step();
+  });
 }
 
 void Traffic::leave_behind(Team& team, const std::vector<Slice>& used) {

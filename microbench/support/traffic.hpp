@@ -15,7 +15,9 @@ struct TrafficSpec {
   std::vector<NodeWeights> nodes;  // for each thread; none for one that makes no traffic
   Bytes size = 0;                  // of all arrays of all threads
   PageKind pages = PageKind::base;
-  bool bypass_caches = true;  // false for a set that the caches hold, and are meant to
+  bool bypass_caches = true;     // false for a set that the caches hold, and are meant to
+  bool ordinary_stores = false;  // in place of non-temporal ones
+  bool scattered = false;        // each thread takes its lines in a random order
 
   Demand demand() const;
   // Threads that use the same nodes share a buffer.
@@ -39,6 +41,8 @@ class Traffic {
 
   // Brings a set that the caches can hold into them. It does nothing for a larger one.
   void warm_up(Team& team, const std::vector<Load>& loads) const;
+  // Streams until the caches hold nothing but these loads' lines, as in a long run.
+  void fill_caches(Team& team, const std::vector<Load>& loads) const;
   // Makes sure that no later phase finds in the caches what these slices have read: it evicts that,
   // and lets the threads' own slices start beyond it.
   void leave_behind(Team& team, const std::vector<Slice>& used);
@@ -52,7 +56,11 @@ class Traffic {
   std::vector<int> page_nodes() const;
 
  private:
-  Load stream(Slice& slice, const Pace& pace) const;
+  Stores stores() const;
+  // Both also spoil the start of the slice's output.
+  Load stream(Slice& slice, const Pace& pace);
+  Load scatter(Slice& slice, const Pace& pace);
+  void spoil(const Run& run);
 
   TrafficSpec spec_;
   std::uint64_t stamp_;

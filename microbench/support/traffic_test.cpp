@@ -6,10 +6,13 @@
 namespace numagauge::microbench {
 namespace {
 
+constexpr std::array kEveryOperation{Operation::read,  Operation::write, Operation::copy,
+                                     Operation::triad, Operation::add,   Operation::add_three};
+
 // Runs the kernel on the middle of its arrays, and sees that it does exactly that much.
-void expect_exact_stream(Operation operation, bool bypass) {
+void expect_exact_stream(Operation operation, Stores stores, bool scattered) {
   constexpr Bytes kLength = 7 * kStreamGrain;
-  const Buffer buffer(9 * kLength, PageKind::base);
+  const Buffer buffer(12 * kLength, PageKind::base);
   microbench::Run run{.bytes = kLength, .origin = 5 * kStreamGrain};
   for (std::size_t array = 0; array < arrays_of(operation); ++array) {
     run.arrays[array] = buffer.data() + (3 * array + 1) * kLength;
@@ -19,8 +22,12 @@ void expect_exact_stream(Operation operation, bool bypass) {
   if (operation != Operation::read) {
     EXPECT_THROW(check_output(operation, run, 42), Invalid);
   }
-  EXPECT_EQ(run_stream(operation, run, bypass, 42),
-            operation == Operation::read ? expected_sum(run) : 0);
+  const Scatter scatter(kLength);
+  const ScatteredLines lines = scatter.pass(0);
+  const std::uint64_t sum = scattered ? run_scattered(operation, run, lines, stores, 42)
+                                      : run_stream(operation, run, stores, 42);
+  const std::uint64_t read_sum = scattered ? expected_sum(run, lines) : expected_sum(run);
+  EXPECT_EQ(sum, operation == Operation::read ? read_sum : 0);
   check_output(operation, run, 42);
   EXPECT_EQ(run.arrays[0][-1] | run.arrays[0][kLength], std::byte{});
 }
@@ -28,9 +35,11 @@ void expect_exact_stream(Operation operation, bool bypass) {
 TEST(Streams, MoveExactlyTheirBytesOnEveryInstructionSet) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
-    for (const std::string& name : kOperationNames.names) {
-      for (const bool bypass : {false, true})
-        expect_exact_stream(kOperationNames.parse(name), bypass);
+    for (const Operation operation : kEveryOperation) {
+      for (const Stores stores : {Stores::in_cache, Stores::ordinary, Stores::non_temporal}) {
+        for (const bool scattered : {false, true})
+          expect_exact_stream(operation, stores, scattered);
+      }
     }
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -57,6 +66,22 @@ TEST(Traffic, CountsEachArrayOnceAndCoversTheWholeSet) {
   }
 }
 
+TEST(Traffic, AScatteredReadNoticesOneWrongByte) {
+  const Mapping mapping = on_host("auto");
+  FixtureCache fixtures;
+  Trial trial("test", 1, mapping, fixtures);
+  Traffic traffic(
+      trial, {.nodes = {on_node(mapping.node_of_bank(0))}, .size = 256 * kKiB, .scattered = true});
+  const std::vector<Load> loads = traffic.streams();
+  const auto read_all = [&] {
+    Bytes moved = 0;
+    while (moved < 256 * kKiB) moved += loads[0].step();
+  };
+  read_all();
+  traffic.own_slice(0).whole().arrays[0][200 * kKiB + 61] ^= std::byte{1};
+  EXPECT_THROW(read_all(), Invalid);
+}
+
 TEST(Traffic, ALargeSetIsWrittenWholeByManyThreads) {
   const Mapping mapping = on_host("auto");
   FixtureCache fixtures;
@@ -64,7 +89,7 @@ TEST(Traffic, ALargeSetIsWrittenWholeByManyThreads) {
   Traffic traffic(trial, {Operation::read, {{{mapping.node_of_bank(0), 1}}}, 101 * kMiB});
   const microbench::Run all = traffic.own_slice(0).whole();
   EXPECT_EQ(all.bytes, 101 * kMiB);
-  EXPECT_EQ(run_stream(Operation::read, all, true, 0), expected_sum(all));
+  EXPECT_EQ(run_stream(Operation::read, all, Stores::non_temporal, 0), expected_sum(all));
 }
 
 TEST(Traffic, ALaterPhaseStartsBeyondWhatAnEarlierOneRead) {

@@ -56,6 +56,15 @@ void steer_in_stripes(std::span<std::byte> range, const NodeWeights& nodes, Byte
                 cause);
 }
 
+// The pool is asked only when a page is first touched, by which time the range has its node.
+std::span<std::byte> map_hugetlb(Bytes size, Bytes page) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_HUGETLB |
+                    (std::countr_zero(page) << MAP_HUGE_SHIFT);
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (start == MAP_FAILED) refuse_mapping(size, errno_text());
+  return {static_cast<std::byte*>(start), size};
+}
+
 }  // namespace
 
 Bytes total_weight(const NodeWeights& nodes) {
@@ -67,6 +76,11 @@ Bytes total_weight(const NodeWeights& nodes) {
 Buffer::Buffer(Bytes size, PageKind pages) : pages_(pages) {
   const Bytes page = page_size(pages);
   size = round_up(std::max<Bytes>(size, 1), page);
+  if (is_hugetlb(pages)) {
+    mapped_ = map_hugetlb(size, page);
+    bytes_ = mapped_;
+    return;
+  }
   // The margins stay inaccessible: they catch overruns, and keep neighbours from merging with us.
   const Bytes whole = page + size + base_page_size();
   void* start = mmap(nullptr, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -102,7 +116,8 @@ double Buffer::huge_fraction() const {
       const std::uintptr_t start = std::strtoull(line.c_str(), nullptr, 16);
       in_buffer = start >= first && start < first + size();
     } else if (in_buffer) {
-      huge += table_value(line, "AnonHugePages").value_or(0) * kKiB;
+      for (const char* key : {"AnonHugePages", "Private_Hugetlb", "Shared_Hugetlb"})
+        huge += table_value(line, key).value_or(0) * kKiB;
     }
   }
   return static_cast<double>(huge) / static_cast<double>(size());
