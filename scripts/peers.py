@@ -22,6 +22,7 @@ from statistics import median
 
 import cc3d
 import cv2
+import likwid_bench
 import nibabel
 import numpy as np
 import peers_scheduler
@@ -94,28 +95,13 @@ class Arena:
 
     def likwid(self, kernel: str, size: int) -> float:
         """Seconds for `size` bytes of payload; infinite if this processor cannot run the kernel."""
-        command = [
-            "likwid-bench",
-            "-t",
-            kernel,
-            "-i",
-            "12",
-            "-w",
-            f"N:{size // 1000}kB:{self.threads}",
-        ]
-        # It cannot ask for huge pages itself, and should not lose for that.
-        environment = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
-        done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-        rate = re.search(r"^MByte/s:\s+([\d.]+)", done.stdout, re.MULTILINE)
-        return size / 1e6 / float(rate[1]) if rate else float("inf")
+        stream = likwid_bench.stream(kernel, size, self.threads, passes=12)
+        return size / 1e9 / stream.gigabytes_per_second if stream else float("inf")
 
     def likwid_variants(self, pattern: str, size: int, count: int) -> dict[str, Timer]:
         """The few fastest in a first trial; timing all in every round would take minutes."""
-        listed = re.findall(
-            r"^(\w+) - ", subprocess.check_output(["likwid-bench", "-a"], text=True), re.MULTILINE
-        )
         kernels = sorted(
-            (name for name in listed if re.fullmatch(pattern, name)),
+            (name for name in likwid_bench.kernels() if re.fullmatch(pattern, name)),
             key=partial(self.likwid, size=size),
         )
         return {kernel: partial(self.likwid, kernel, size) for kernel in kernels[:count]}
@@ -206,6 +192,25 @@ def bandwidth(arena: Arena) -> Iterator[Match]:
     yield match("triad", "stream")
 
 
+def mixes(arena: Arena) -> Iterator[Match]:
+    """The kernels that `bandwidth` lacks. Both sides count payload, and store in the same way."""
+    size = 1 << 30
+
+    def match(mix: str, stores: str, likwids_name: str) -> Match:
+        line = f"mixes --order sequential --mix {mix} --stores {stores} --size {size}"
+        pattern = rf"{likwids_name}(_avx|_avx512|_sve)(_fma)?"
+        return Match(
+            lambda: {f"{mix} {stores}": size / 1e9 / arena.figures(line)["bandwidth"]},
+            {"likwid-bench": arena.likwid_variants(pattern, size, count=2)},
+        )
+
+    yield match("1:1", "ordinary", "store")
+    yield match("2:1", "ordinary", "copy")
+    yield match("3:1", "ordinary", "stream")
+    yield match("triad", "ordinary", "stream")
+    yield match("3:1", "non-temporal", "triad_mem")
+
+
 def epfilter(arena: Arena) -> Iterator[Match]:
     image = np.random.default_rng(1).integers(0, 65536, (4096, 4096), np.uint16)
     across, down = (
@@ -263,7 +268,7 @@ def fft(arena: Arena) -> Iterator[Match]:
 
 
 CONTESTS = {
-    contest.__name__: contest for contest in (blur, srg, bandwidth, epfilter, histogram, fft)
+    contest.__name__: contest for contest in (blur, srg, bandwidth, mixes, epfilter, histogram, fft)
 }
 # It has several sides of ours, and so a table of its own.
 SCHEDULER = "scheduler"
