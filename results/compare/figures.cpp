@@ -40,6 +40,8 @@ std::string size_if_cached(const CaseSummary& result) {
 // "latency, other socket, huge pages"
 std::string distance_label(const BenchmarkSummary& benchmark, const CaseSummary& result) {
   std::vector<std::string> parts{benchmark.info.name, result.facts.distance->text()};
+  if (const auto line = result.find_axis(axis_name::kLine))
+    parts.push_back(fmt::format("{} lines homed at the {}", *line, result[axis_name::kHome]));
   if (const auto pages = result.find_axis(axis_name::kPages)) {
     parts.push_back(*pages + " pages");
     parts.push_back(size_if_cached(result));
