@@ -115,6 +115,8 @@ def test_the_paper_preset_prints_the_thesis_tables():
     output = run("blur srg --preset paper --size 1MiB").output
     assert "One SDRAM Clustered SDRAM All SDRAM Non-optimal blurring" in output
     assert "Input image A Input image B Input image C One SDRAM, Waterfall" in output
+    assert "the thesis, in million cycles 37.48 12.80 (2.93x) 17.85 (2.10x) Optimal" in output
+    assert "million cycles 18.98 (1.18x) 32.09 (0.77x) 17.26 (1.25x) 4 SDRAM, Work" in output
     assert "assumed for the thesis" in output
 
 

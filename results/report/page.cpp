@@ -42,8 +42,9 @@ void add_published(Blocks& blocks, const Summary& summary) {
   if (published.rows.empty()) return;
   blocks.heading("Beside the thesis");
   blocks.paragraph(
-      "The published ratios were measured on an FPGA prototype with uncached memory. They are "
-      "there for comparison, and are no target for this machine.");
+      "The thesis that numagauge's experiments come from measured these ratios on another machine, "
+      "an FPGA prototype of Samsung's 16-SRP with uncached memory. They are no target for this "
+      "one. Our ratio is given only where it differs from 1 significantly, and by at least 3%.");
   blocks.table(published);
 }
 

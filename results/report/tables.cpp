@@ -155,6 +155,17 @@ Cases in_order(const Ranking& ranking, RivalOrder order) {
   return cases;
 }
 
+std::string in_papers_words(const Section& section, const std::string& value) {
+  return lookup(section.labels, value).value_or(value);
+}
+
+std::string grid_cell(const CaseSummary* result, const MetricName& metric, UnitPlace unit_place) {
+  if (result == nullptr) return "";
+  if (result->status != Status::ok) return kStatusNames(result->status);
+  const std::string text = cell(*result, metric);
+  return unit_place == UnitPlace::in_cells ? text : text.substr(0, text.find(' '));
+}
+
 }  // namespace
 
 std::string cell(const CaseSummary& result, const MetricName& metric) {
@@ -193,6 +204,34 @@ Table counter_table(const Cases& cases, const CounterRecord& counters) {
                 [&](const CaseSummary& result) { return cell(result, counter); });
   }
   return columns.has_only_labels() ? Table{} : columns.table();
+}
+
+Table grid_by_series(const Chart& chart, const Section& section, const MetricName& metric,
+                     UnitPlace unit_place) {
+  Table table{{fmt::format("{} \\ {}", chart.series_axis, chart.x_axis)}, {}};
+  for (const std::string& value : chart.x_values)
+    table.header.push_back(in_papers_words(section, value));
+  for (const Series& series : chart.series) {
+    Table::Row row{in_papers_words(section, series.label)};
+    for (const CaseSummary* result : series.cells)
+      row.push_back(grid_cell(result, metric, unit_place));
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+Table grid_by_x(const Chart& chart, const Section& section, const MetricName& metric,
+                UnitPlace unit_place) {
+  Table table{{fmt::format("{} \\ {}", chart.x_axis, chart.series_axis)}, {}};
+  for (const Series& series : chart.series)
+    table.header.push_back(in_papers_words(section, series.label));
+  for (std::size_t x = 0; x < chart.x_values.size(); ++x) {
+    Table::Row row{in_papers_words(section, chart.x_values[x])};
+    for (const Series& series : chart.series)
+      row.push_back(grid_cell(series.cells[x], metric, unit_place));
+    table.rows.push_back(std::move(row));
+  }
+  return table;
 }
 
 }  // namespace numagauge

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/table.hpp"
+#include "results/analysis/charts.hpp"
 #include "results/analysis/ranking.hpp"
 
 namespace numagauge {
@@ -20,5 +21,13 @@ Table contest_table(const Ranking& ranking, const Section& section, RivalOrder o
 Table case_table(const Cases& cases, const Section& section, const MetricName& metric);
 // The hardware counters of the cases; no rows if none has any.
 Table counter_table(const Cases& cases, const CounterRecord& counters);
+
+enum class UnitPlace { in_cells, in_title };
+// A chart's figures, with a line for each series, as in a matrix.
+Table grid_by_series(const Chart& chart, const Section& section, const MetricName& metric,
+                     UnitPlace unit_place);
+// The same with a line for each x value, as suits a curve.
+Table grid_by_x(const Chart& chart, const Section& section, const MetricName& metric,
+                UnitPlace unit_place);
 
 }  // namespace numagauge

@@ -5,6 +5,7 @@
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
 #include "results/analysis/readings.hpp"
+#include "results/report/published.hpp"
 #include "results/report/remarks.hpp"
 
 namespace numagauge {
@@ -12,49 +13,6 @@ namespace {
 
 // A matrix with more columns would fill many screens.
 constexpr std::size_t kWidestGrid = 64;
-
-enum class UnitPlace { in_cells, in_title };
-
-std::string in_papers_words(const Section& section, const std::string& value) {
-  return lookup(section.labels, value).value_or(value);
-}
-
-std::string grid_cell(const CaseSummary* result, const MetricName& metric, UnitPlace unit_place) {
-  if (result == nullptr) return "";
-  if (result->status != Status::ok) return kStatusNames(result->status);
-  const std::string text = cell(*result, metric);
-  return unit_place == UnitPlace::in_cells ? text : text.substr(0, text.find(' '));
-}
-
-// A line for each series, as in a matrix.
-Table grid_by_series(const Chart& chart, const Section& section, const MetricName& metric,
-                     UnitPlace unit_place) {
-  Table table{{fmt::format("{} \\ {}", chart.series_axis, chart.x_axis)}, {}};
-  for (const std::string& value : chart.x_values)
-    table.header.push_back(in_papers_words(section, value));
-  for (const Series& series : chart.series) {
-    Table::Row row{in_papers_words(section, series.label)};
-    for (const CaseSummary* result : series.cells)
-      row.push_back(grid_cell(result, metric, unit_place));
-    table.rows.push_back(std::move(row));
-  }
-  return table;
-}
-
-// A line for each x value, as suits a curve.
-Table grid_by_x(const Chart& chart, const Section& section, const MetricName& metric,
-                UnitPlace unit_place) {
-  Table table{{fmt::format("{} \\ {}", chart.x_axis, chart.series_axis)}, {}};
-  for (const Series& series : chart.series)
-    table.header.push_back(in_papers_words(section, series.label));
-  for (std::size_t x = 0; x < chart.x_values.size(); ++x) {
-    Table::Row row{in_papers_words(section, chart.x_values[x])};
-    for (const Series& series : chart.series)
-      row.push_back(grid_cell(series.cells[x], metric, unit_place));
-    table.rows.push_back(std::move(row));
-  }
-  return table;
-}
 
 // A grid has no room for intervals, so its title gives the widest. Empty if no cell has one.
 std::string widest_interval(const Chart& chart, const MetricName& metric) {
@@ -102,10 +60,11 @@ bool suits_grid(const Chart& chart, const Section& section) {
   return chart.kind == ChartKind::curve && chart.series.size() > 1 && section.x_metric.empty();
 }
 
-std::string pivot_text(const Chart& chart, const Section& section, const MetricName& metric) {
+std::string pivot_text(const BenchmarkSummary& benchmark, const Section& section,
+                       const Chart& chart) {
   if (section.pivot.empty()) return "";
   return fmt::format("  {}\n{}\n", join_present({section.pivot, chart.facet}),
-                     grid_by_series(chart, section, metric, UnitPlace::in_cells).text());
+                     paper_table(benchmark, section, chart).text());
 }
 
 // With a blank line after them, if there are any.
@@ -144,7 +103,7 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
   if (rivalries.empty() && !as_grids) text += case_table(cases, section, metric).text() + '\n';
   for (const Chart& chart : all_charts) {
     if (as_grids) text += grids_text(chart, section, metric);
-    text += pivot_text(chart, section, metric);
+    text += pivot_text(benchmark, section, chart);
     text += remarks_text(read_chart(chart, section.reading, metric).sentences);
   }
   text += remarks_text(explain_warnings(cases));
