@@ -39,8 +39,11 @@ Strings configuration_of(const Context& context) {
                         {"cores", std::to_string(mapping.machine.cores)},
                         {"cpus", std::to_string(mapping.machine.cpus)},
                         {"memory nodes", std::to_string(mapping.machine.nodes)}});
-  for (const BankRecord& bank : mapping.banks)
+  for (const BankRecord& bank : mapping.banks) {
+    // An imported run does not know the sizes.
+    if (bank.bytes == 0) continue;
     configuration[fmt::format("{} {}", kMemoryOfNode, bank.node)] = format_size(bank.bytes);
+  }
   return configuration;
 }
 
