@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "cli/command.hpp"
 #include "cli/folders.hpp"
+#include "results/compare/fleet_csv.hpp"
 #include "results/report/change_text.hpp"
 #include "results/report/comparison.hpp"
 
@@ -43,10 +44,19 @@ int write_expectations(const Folders& folders, const Arguments& arguments) {
   return kDone;
 }
 
-int check_expectations(const Folders& folders, const Arguments& arguments) {
-  const Fleet fleet = folders.load_fleet();
-  const Expectations expected = read_expectations(arguments.get("expect"));
-  return print_comparison(show_acceptance(check_fleet(fleet, expected)), arguments);
+int check_hosts(const Folders& folders, const Arguments& arguments) {
+  std::optional<Expectations> expected;
+  if (arguments.has("expect")) expected = read_expectations(arguments.get("expect"));
+  const bool with_csv = arguments.has("csv");
+  if (with_csv) check_writable(arguments.get("csv"));
+  FleetCsv csv;
+  const Fleet fleet = folders.load_fleet([&](const Summary& run) {
+    if (with_csv) csv.add(run);
+  });
+  const std::vector<Acceptance> outcomes =
+      expected ? check_fleet(fleet, *expected) : check_against_peers(fleet);
+  if (with_csv) write_file(arguments.get("csv"), csv.text(fleet, outcomes));
+  return print_comparison(expected ? show_acceptance(outcomes) : show_fleet(fleet), arguments);
 }
 
 int compare_sides(const std::vector<Summary>& before, const std::vector<Summary>& after,
@@ -92,16 +102,19 @@ int compare_runs(const Arguments& arguments) {
     const Summary before = folders.load(0);
     return compare_sides({before}, {folders.load(1)}, arguments);
   }
-  for (const char* flag : {"fail-on-regression", "csv"}) {
-    if (!arguments.has(flag)) continue;
+  if (arguments.has("fail-on-regression")) {
     throw InputError(
-        "--{} compares two runs; name the earlier and the later, or several with --before DIR... "
-        "--after DIR...",
-        flag);
+        "--fail-on-regression compares two runs; name the earlier and the later, or several with "
+        "--before DIR... --after DIR...");
+  }
+  const bool checks_hosts = folders.is_fleet() || arguments.has("expect");
+  if (arguments.has("csv") && (!checks_hosts || arguments.has("write-expect"))) {
+    throw InputError(
+        "--csv compares two runs, or lists a fleet's figures; those of one run are in its "
+        "summary.csv");
   }
   if (arguments.has("write-expect")) return write_expectations(folders, arguments);
-  if (arguments.has("expect")) return check_expectations(folders, arguments);
-  if (folders.is_fleet()) return print_comparison(show_fleet(folders.load_fleet()), arguments);
+  if (checks_hosts) return check_hosts(folders, arguments);
   return print_comparison(show_ranking(folders.load(0)), arguments);
 }
 
@@ -114,7 +127,8 @@ Command compare_command() {
           {kJsonOption,
            {"before", "DIR...", "runs from before a change; each counts as one sample"},
            {"after", "DIR...", "runs from after it; three a side tell a change from drift"},
-           {"csv", "FILE", "also write each figure's change to this file"},
+           {"csv", "FILE",
+            "also write each figure's change, or all of a fleet's figures, to this file"},
            {"fail-on-regression", "PERCENT",
             "exit 1 if the later runs are worse than the earlier by more than this"},
            {"expect", "FILE.toml",

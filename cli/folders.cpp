@@ -67,7 +67,7 @@ std::vector<Summary> Folders::load_repeats() const {
   return runs;
 }
 
-Fleet Folders::load_fleet() const {
+Fleet Folders::load_fleet(const std::function<void(const Summary&)>& each) const {
   const std::size_t ahead = std::min(granted_cpus().size() + 1, kMostRunsReadAhead);
   std::vector<std::future<Summary>> loads;
   Fleet fleet;
@@ -76,7 +76,9 @@ Fleet Folders::load_fleet() const {
       loads.push_back(std::async(&Folders::load, this, loads.size()));
     const std::string& path = paths_[index];
     try {
-      fleet.add(loads[index].get());
+      const Summary run = loads[index].get();
+      fleet.add(run);
+      if (each) each(run);
     } catch (const InputError& error) {
       if (size() == 1 && !from_parent_) throw;
       fleet.add_absent(path, holds_run(path) ? error.what() : path + " holds no run");

@@ -1,6 +1,7 @@
 // The folders that `compare` and `report` are given.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,9 @@ class Folders {
   Summary load(std::size_t index) const;
   // As repeats of one measurement, so none may be named twice.
   std::vector<Summary> load_repeats() const;
-  // Among many, a folder without a readable run is a host that gave no result.
-  Fleet load_fleet() const;
+  // Among many, a folder without a readable run is a host that gave no result. `each` sees
+  // every run that is read, in order.
+  Fleet load_fleet(const std::function<void(const Summary&)>& each = {}) const;
 
  private:
   std::vector<std::string> paths_;

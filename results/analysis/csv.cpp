@@ -53,16 +53,9 @@ std::string case_lines(const BenchmarkInfo& benchmark, const CaseSummary& result
                        const CsvCells& axes) {
   CsvCells identity{benchmark.name, result.name};
   for (const std::string& axis : axes) identity.push_back(result.find_axis(axis).value_or(""));
-  const CsvCells standing{kFidelityNames(result.fidelity), result.cache_resident ? "true" : "false",
-                          kStatusNames(result.status), result.reason,
-                          warning_words(result.warnings, ";")};
-  if (result.metrics.empty()) {
-    const CsvCells no_figure{benchmark.metric.text(), "", "", "", "", "0"};
-    return line_of_parts({identity, no_figure, standing});
-  }
   std::string lines;
-  for (const MetricSummary& figure : result.metrics)
-    lines += line_of_parts({identity, figure_cells(figure), standing});
+  for (const CsvCells& figures : figure_rows(benchmark, result))
+    lines += line_of_parts({identity, figures});
   return lines;
 }
 
@@ -76,13 +69,25 @@ std::string csv_line(const std::vector<std::string>& cells) {
 
 std::string csv_number(double value) { return fmt::format("{:.12g}", value); }
 
+std::vector<CsvCells> figure_rows(const BenchmarkInfo& benchmark, const CaseSummary& result) {
+  std::vector<CsvCells> rows;
+  for (const MetricSummary& figure : result.metrics) rows.push_back(figure_cells(figure));
+  if (rows.empty()) rows.push_back({benchmark.metric.text(), "", "", "", "", "0"});
+  const CsvCells standing{kFidelityNames(result.fidelity), result.cache_resident ? "true" : "false",
+                          kStatusNames(result.status), result.reason,
+                          warning_words(result.warnings, ";")};
+  for (CsvCells& row : rows) row.insert(row.end(), standing.begin(), standing.end());
+  return rows;
+}
+
+CsvCells figure_columns() {
+  return {"metric",   "unit",           "median", "ci_low", "ci_high", "samples",
+          "fidelity", "cache_resident", "status", "reason", "warnings"};
+}
+
 std::string summary_csv(const Summary& summary) {
   const CsvCells axes = axes_of_all_benchmarks(summary);
-  std::string text =
-      line_of_parts({CsvCells{"benchmark", "case"},
-                     axes,
-                     {"metric", "unit", "median", "ci_low", "ci_high", "samples"},
-                     {"fidelity", "cache_resident", "status", "reason", "warnings"}});
+  std::string text = line_of_parts({CsvCells{"benchmark", "case"}, axes, figure_columns()});
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     for (const CaseSummary& result : benchmark.cases)
       text += case_lines(benchmark.info, result, axes);

@@ -12,6 +12,11 @@ std::string csv_line(const std::vector<std::string>& cells);
 // With enough digits that nothing measurable is lost.
 std::string csv_number(double value);
 
+// A case's rows from the column `metric` on, and those columns' titles.
+std::vector<std::vector<std::string>> figure_rows(const BenchmarkInfo& benchmark,
+                                                  const CaseSummary& result);
+std::vector<std::string> figure_columns();
+
 // A row for each case and metric; docs/formats.md lists the columns.
 std::string summary_csv(const Summary& summary);
 

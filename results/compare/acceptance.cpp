@@ -5,6 +5,7 @@
 #include "results/analysis/format.hpp"
 #include "results/analysis/warnings.hpp"
 #include "results/compare/configuration.hpp"
+#include "results/compare/findings.hpp"
 
 namespace numagauge {
 namespace {
@@ -104,6 +105,34 @@ Acceptance check_host(const Fleet& fleet, const Host& host, const Expectations& 
   return check.result();
 }
 
+Acceptance judge_by_findings(const Host& host, const std::vector<Finding>& findings,
+                             bool has_peers) {
+  using enum Acceptance::Outcome;
+  Acceptance acceptance{.host = host.name, .reasons = host.health_findings};
+  bool has_failed = !host.health_findings.empty();
+  for (const Finding& finding : findings) {
+    if (finding.in_doubt) {
+      acceptance.doubts.push_back(finding.reason());
+      continue;
+    }
+    acceptance.reasons.push_back(finding.reason());
+    if (finding.kind != Finding::Kind::missing) has_failed = true;
+  }
+  if (host.health == Health::Outcome::cannot_tell)
+    acceptance.doubts.emplace_back("its run alone cannot tell whether it is healthy");
+  if (has_failed) {
+    acceptance.outcome = fail;
+  } else if (!host.complete) {
+    acceptance.outcome = missing;
+  } else if (!has_peers && host.health != Health::Outcome::healthy) {
+    acceptance.outcome = unchecked;
+    acceptance.reasons.push_back(
+        fmt::format("fewer than {} hosts have its processor and options; give limits with --expect",
+                    kFewestHostsForNorm));
+  }
+  return acceptance;
+}
+
 }  // namespace
 
 std::vector<Acceptance> check_fleet(const Fleet& fleet, const Expectations& expected) {
@@ -118,6 +147,20 @@ std::vector<Acceptance> check_fleet(const Fleet& fleet, const Expectations& expe
     seen.insert(name);
     outcomes.push_back({name, Acceptance::Outcome::missing, {"no folder holds a run of it"}});
   }
+  return outcomes;
+}
+
+std::vector<Acceptance> check_against_peers(const Fleet& fleet) {
+  std::map<const Host*, std::vector<Finding>> findings;
+  for (const Finding& finding : findings_of(fleet)) findings[finding.run].push_back(finding);
+  std::set<const Host*> with_peers;
+  for (const HostGroup& group : fleet.groups()) {
+    if (group.hosts.size() >= kFewestHostsForNorm)
+      with_peers.insert(group.hosts.begin(), group.hosts.end());
+  }
+  std::vector<Acceptance> outcomes;
+  for (const Host& host : fleet.hosts())
+    outcomes.push_back(judge_by_findings(host, findings[&host], with_peers.contains(&host)));
   return outcomes;
 }
 

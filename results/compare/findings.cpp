@@ -20,7 +20,7 @@ constexpr double kDeviationPerMedianDeviation = 1.4826;
 constexpr std::size_t kFewestHostsOfLargeGroup = 5;
 
 Finding finding_on(const Host& host, Finding::Kind kind, const std::string& text) {
-  return {host.name, kind, fmt::format("{}: {}", host.name, text)};
+  return {host.name, kind, fmt::format("{}: {}", host.name, text), &host};
 }
 
 struct Majority {
@@ -44,6 +44,7 @@ void find_minorities(const HostGroup& group, std::vector<Finding>& findings) {
     for (const auto& [name, value] : host->configuration) names.insert(name);
   }
   std::vector<std::vector<std::string>> differences(group.hosts.size());
+  std::vector<bool> outvoted(group.hosts.size());
   for (const std::string& name : names) {
     std::vector<Setting> values;
     for (const Host* host : group.hosts) values.push_back(lookup(host->configuration, name));
@@ -53,12 +54,14 @@ void find_minorities(const HostGroup& group, std::vector<Finding>& findings) {
       differences[member].push_back(fmt::format(
           "{} is {}, against {} on {} of {} hosts", name, values[member].value_or("absent"),
           usual.value.value_or("absent"), usual.hosts, values.size()));
+      if (2 * usual.hosts > values.size()) outvoted[member] = true;
     }
   }
   for (std::size_t member = 0; member < differences.size(); ++member) {
     if (differences[member].empty()) continue;
     findings.push_back(finding_on(*group.hosts[member], Finding::Kind::configuration,
                                   join(differences[member], "; ")));
+    findings.back().in_doubt = !outvoted[member];
   }
 }
 
@@ -104,14 +107,19 @@ class OutlierSearch {
       if (const auto outlier = as_outlier(host, value))
         outliers[{outlier->figure->bank, outlier->figure->benchmark}].push_back(*outlier);
     }
-    for (const auto& [place, alike] : outliers)
-      findings.push_back({host.name, Finding::Kind::outlier, describe(host, alike)});
+    for (auto& [place, alike] : outliers) {
+      std::ranges::sort(alike, {}, &Outlier::loss);
+      const Outlier& typical = alike[alike.size() / 2];
+      findings.push_back({host.name, Finding::Kind::outlier, describe(host, typical, alike.size()),
+                          &host, typical.number});
+    }
   }
 
  private:
   struct Outlier {
     double loss = 0;
     const Figure* figure = nullptr;
+    std::uint32_t number = 0;  // the figure's
   };
 
   std::optional<Outlier> as_outlier(const Host& host, const Host::Value& value) const {
@@ -124,17 +132,15 @@ class OutlierSearch {
     const double best = figure.metric.higher_is_better() ? value.high : value.low;
     const bool interval_stands_out = figure.loss(best, norm->median) > norm->margin / 2;
     if (loss <= norm->margin || !interval_stands_out) return std::nullopt;
-    return Outlier{loss, &figure};
+    return Outlier{loss, &figure, value.figure};
   }
 
-  static std::string describe(const Host& host, std::vector<Outlier> alike) {
-    std::ranges::sort(alike, {}, &Outlier::loss);
-    const Outlier& typical = alike[alike.size() / 2];
+  static std::string describe(const Host& host, const Outlier& typical, std::size_t alike) {
     const Figure& figure = *typical.figure;
     std::string subject = host.name;
     if (figure.bank) subject += ", bank " + *figure.bank;
     std::string cases = figure.label;
-    if (alike.size() > 1) cases = fmt::format("{} cases, such as {}", alike.size(), figure.label);
+    if (alike > 1) cases = fmt::format("{} cases, such as {}", alike, figure.label);
     const Warnings& warnings = host.warnings.at(figure.benchmark);
     if (!warnings.empty()) cases += "; warnings: " + warning_words(warnings);
     return fmt::format("{}: {} {:.0f}% {} its group's median ({})", subject, figure.metric.name,

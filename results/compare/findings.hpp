@@ -16,7 +16,14 @@ struct Finding {
 
   std::string host;
   Kind kind = Kind::outlier;
-  std::string text;  // starts with the host's name
+  std::string text;           // starts with the host's name
+  const Host* run = nullptr;  // a host may have several
+  std::optional<std::uint32_t> figure =
+      {};                 // a typical one of those in which an outlier stands out
+  bool in_doubt = false;  // the hosts differ in a setting, but no majority says which is right
+
+  // The text without the host's name.
+  std::string reason() const { return text.substr(host.size() + 2); }
 };
 inline const Names<Finding::Kind> kFindingKindNames{
     "finding", {"outlier", "configuration", "fault", "missing"}};

@@ -72,6 +72,11 @@ void Fleet::add(const Summary& summary) {
             .topology = topology_of(context.mapping),
             .configuration = configuration_of(context),
             .faults = faults_of(summary)};
+  if (const auto health = judge_machine(summary)) {
+    host.health = health->outcome;
+    for (const MachineFinding& finding : health->findings)
+      host.health_findings.push_back(finding.text + ' ' + finding.remedy);
+  }
   for (const Figure& figure : case_figures(summary)) add_value(host, figure, true);
   for (const Figure& figure : machine_figures(summary)) add_value(host, figure, false);
   std::ranges::sort(host.values, {}, &Host::Value::figure);

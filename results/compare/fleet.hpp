@@ -9,6 +9,7 @@
 
 #include "results/analysis/verdicts.hpp"
 #include "results/compare/figures.hpp"
+#include "results/health/health.hpp"
 
 namespace numagauge {
 
@@ -31,6 +32,9 @@ struct Host {
   Strings configuration;
   std::vector<Value> values;  // in the order of their figures
   std::vector<std::string> faults;
+  // Its own verdict, which needs no peers. A whole batch can have the same fault.
+  Health::Outcome health = Health::Outcome::unchecked;
+  std::vector<std::string> health_findings;
   std::map<std::string, Warnings> warnings;  // by benchmark
 
   // Null if it has no such figure.

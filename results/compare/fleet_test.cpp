@@ -78,5 +78,39 @@ TEST(Acceptance, PassFailAndMissing) {
               HasSubstr("expects nothing"));
 }
 
+std::vector<std::string> outcomes_beside_peers(const Fleet& fleet) {
+  std::vector<std::string> outcomes;
+  for (const Acceptance& host : check_against_peers(fleet))
+    outcomes.push_back(kAcceptanceNames(host.outcome));
+  return outcomes;
+}
+
+TEST(Acceptance, AFaultThatAllHostsShareFailsThemAll) {
+  Random random(1);
+  Fleet fleet;
+  for (int host = 0; host < 3; ++host) {
+    numagauge::Run run = host_run(fmt::format("node{}", host), {.slow_bank = 2}, random);
+    for (CaseInfo& cell : run.benchmarks.back().cases)
+      cell.axes.emplace_back(axis_name::kScope, axis_value::kMatrix);
+    fleet.add(summarise(run));
+  }
+  EXPECT_THAT(texts(fleet), IsEmpty());
+  EXPECT_THAT(outcomes_beside_peers(fleet), ElementsAre("FAIL", "FAIL", "FAIL"));
+}
+
+TEST(Acceptance, OnlyAMajoritySaysWhichSettingIsRight) {
+  Fleet fleet;
+  const auto add_host = [&](const char* version) {
+    numagauge::Run run = made_up_run(2, "repeated");
+    run.context.settings["bios_version"] = version;
+    fleet.add(summarise(run));
+  };
+  add_host("1.1");
+  add_host("2.0");
+  EXPECT_THAT(outcomes_beside_peers(fleet), ElementsAre("UNCHECKED", "UNCHECKED"));
+  add_host("2.0");
+  EXPECT_THAT(outcomes_beside_peers(fleet), ElementsAre("FAIL", "PASS", "PASS"));
+}
+
 }  // namespace
 }  // namespace numagauge
