@@ -7,7 +7,7 @@ from pathlib import Path
 RELEASED_JOURNAL = Path(__file__).parent / "released/runs/probe/journal.jsonl"
 CORES_A_NODE = 4
 # A case's samples lie this far from its figure, in units of its scatter.
-DEPARTURES = [0, -0.5, 0.5, -1, 1, 0.2, -0.2, 0.7, -0.7]
+DEPARTURES = [-0.2, 0.2, -0.5, 0.5, -1, 1, 0, 0.7, -0.7]
 UNITS = {"latency": "ns", "bandwidth": "GB/s", "time": "s", "steals": "count", "voxels": "count"}
 ROLES = {"cluster": "row", "from": "row", "bank": "column", "to": "column"}
 ROLES |= {"size": "scale", "placement": "rival"}

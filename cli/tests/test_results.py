@@ -49,7 +49,7 @@ def test_the_page_keeps_users_text_as_text_and_needs_nothing_else(whole):
         def handle_starttag(self, tag, attrs):
             self.tags.append(tag)
             assert all(
-                value.startswith("data:") for name, value in attrs if name in ("src", "href")
+                value.startswith(("data:", "#")) for name, value in attrs if name in ("src", "href")
             )
 
         def handle_data(self, data):
@@ -81,7 +81,7 @@ def test_the_page_opens_without_errors_or_requests(whole):
 
 
 def test_figures_for_papers():
-    folder = run("latency blur --size 64KiB --pages base").folder
+    folder = run("latency blur --size 64KiB").folder
     numagauge("report", folder, "--figures", "figures")
     stems = {path.stem for path in Path("figures").iterdir()}
     assert len(list(Path("figures").iterdir())) == 3 * len(stems) >= 9
@@ -163,7 +163,7 @@ def test_a_fleet_and_its_acceptance(whole):
         )
     assert "node9: no result" in numagauge("compare", "fleet").stdout
     numagauge("report", "fleet")
-    assert "node9: no result" in Path("fleet/report.html").read_text()
+    assert "1 MISSING, 4 PASS" in Path("fleet/report.html").read_text()
     numagauge("compare", "--write-expect", "good.toml", whole)
     output = numagauge(
         "compare", "--expect", "good.toml", *sorted(Path("fleet").iterdir()), status=1

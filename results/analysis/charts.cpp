@@ -153,6 +153,13 @@ std::optional<std::string> Chart::unit(const MetricName& metric) const {
   return std::nullopt;
 }
 
+Better Chart::direction(const MetricName& metric) const {
+  for (const CaseSummary* result : cases()) {
+    if (const MetricSummary* figure = result->find(metric)) return figure->better;
+  }
+  return Better::neither;
+}
+
 std::vector<Chart> charts(const BenchmarkSummary& benchmark, const Section& section) {
   const Cases cases = benchmark.in_section(section);
   if (cases.empty()) return {};
@@ -165,6 +172,7 @@ std::vector<Chart> charts(const BenchmarkSummary& benchmark, const Section& sect
   for (const Cases& group : group_by(cases, free_axes.left())) {
     Chart chart = shape;
     chart.facet = describe_axes(*group.front(), free_axes.left());
+    chart.facet_axes = free_axes.left();
     fill_chart(chart, group);
     all.push_back(std::move(chart));
   }

@@ -19,7 +19,8 @@ struct Series {
 
 struct Chart {
   ChartKind kind = ChartKind::bars;
-  std::string facet;        // "pages=huge": what sets it apart from the section's other charts
+  std::string facet;  // "pages=huge": what sets it apart from the section's other charts
+  std::vector<std::string> facet_axes;
   std::string x_axis;       // empty if the cases have no axis at all
   std::string series_axis;  // empty if there is one series
   std::vector<std::string> x_values;
@@ -29,6 +30,7 @@ struct Chart {
   Cases cases() const;
   // The unit of a metric, or nothing if no case has it.
   std::optional<std::string> unit(const MetricName& metric) const;
+  Better direction(const MetricName& metric) const;
 };
 
 std::vector<Chart> charts(const BenchmarkSummary& benchmark, const Section& section);

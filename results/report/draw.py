@@ -21,6 +21,7 @@ LONGEST_FILE_STEM = 100
 try:
     import jinja2
     from mapping_plot import draw_mapping
+    from page_layout import LONGEST_UNBROKEN_CELL, contents, share_scales, split_to_fit
     from plots import draw_chart
     from style import Block, ranges
     from touches_plot import draw_touches
@@ -43,13 +44,14 @@ def mapping_rows(block: Block) -> Iterator[list[object]]:
 
 def chart_rows(block: Block) -> Iterator[list[object]]:
     series_axis = block["series_axis"] or "series"
-    yield [series_axis, block["x_axis"], "x", "metric", "unit", "median", "ci_low", "ci_high"]
+    yield [series_axis, block["x_axis"], "x", "metric", "unit", "median", *block["whiskers"]]
     for series in block["series"]:
         for label, point in zip(block["x_values"], series["points"], strict=False):
             if not point:
                 continue
             place = [as_text(series["label"]), as_text(label), point.get("x", "")]
-            yield [*place, block["metric"], block["unit"], point["y"], point["low"], point["high"]]
+            figures = [point.get(key, "") for key in ("y", "low", "high")]
+            yield [*place, block["metric"], block["unit"], *figures]
 
 
 def touches_rows(block: Block) -> Iterator[list[object]]:
@@ -89,7 +91,8 @@ def illustrate(block: Block, number: int, folder: Path | None) -> None:
     # Without a date, the same run always gives the same page.
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     block["image"] = base64.b64encode(image.getvalue()).decode()
-    block["caption"] = " ".join(block.get(key, "") for key in ("name", "metric", "title")).strip()
+    parts = [block.get(key) for key in ("side", "name", "metric", "title")]
+    block["caption"] = " ".join(dict.fromkeys(filter(None, parts)))
     if folder is None:
         return
     words = re.sub(r"[^A-Za-z0-9]+", "-", block["caption"]).strip("-")
@@ -110,13 +113,20 @@ def render(page: Block) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html.jinja").render(page=page, groups=groups)
+    return templates.get_template("page.html.jinja").render(
+        page=page,
+        groups=groups,
+        contents=contents(page["blocks"]),
+        split_to_fit=split_to_fit,
+        longest_unbroken_cell=LONGEST_UNBROKEN_CELL,
+    )
 
 
 def main() -> None:
     page = json.load(sys.stdin.buffer)
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else None
     pictures = [block for block in page["blocks"] if block["type"] in PICTURES]
+    share_scales([block for block in pictures if block["type"] == "chart"])
     for number, block in enumerate(pictures, 1):
         illustrate(block, number, folder)
     sys.stdout.buffer.write(render(page).encode())

@@ -1,28 +1,77 @@
 #include "results/report/page.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "results/analysis/format.hpp"
 #include "results/compare/changes.hpp"
-#include "results/compare/findings.hpp"
+#include "results/health/modes.hpp"
 #include "results/report/benchmark_blocks.hpp"
 #include "results/report/change_text.hpp"
 #include "results/report/plot_data.hpp"
+#include "results/report/plot_words.hpp"
 #include "results/report/published.hpp"
 #include "results/report/remarks.hpp"
 
 namespace numagauge {
 namespace {
 
+// More would not fit a screen.
+constexpr std::size_t kMostChangesDrawn = 24;
+
 std::string describe_run(const Summary& summary) {
   const Context& context = summary.context;
   const MachineRecord& machine = context.mapping.machine;
   const std::string day = context.date.substr(0, context.date.find('T'));
-  return fmt::format("{}: {}, {}, {}. Layout {}, fidelity {}. {}, {} a case.", machine.model,
-                     count_of(machine.sockets, "socket"), count_of(machine.cores, "core"),
-                     count_of(machine.nodes, "memory node"), context.mapping.layout,
-                     kFidelityNames(context.mapping.fidelity), day,
+  const std::string sockets = machine.sockets > 0 ? count_of(machine.sockets, "socket") : "";
+  const std::string cores = machine.cores > 0 ? count_of(machine.cores, "core") : "";
+  const std::string parts = join_present({sockets, cores, count_of(machine.nodes, "memory node")});
+  const std::string hardware = join_present({machine.model, parts}, ": ");
+  if (!context.imported.empty()) {
+    return fmt::format("{} Measured by {}, and imported.", as_sentence(hardware), context.imported);
+  }
+  return fmt::format("{}. Measured on {}, with {} of each case.", hardware, day,
                      count_of(context.repetitions, "repetition"));
+}
+
+void add_mapping(Blocks& blocks, const Context& context) {
+  // An imported run knows no more of its machine than the number of nodes.
+  if (!context.imported.empty()) {
+    blocks.paragraph(
+        "In the plots below, a cluster is the cores of one NUMA node, and a bank is that node's "
+        "memory.");
+    return;
+  }
+  blocks.heading("Mapping");
+  blocks.paragraph(
+      "The plots below speak of clusters and banks. A cluster is a group of cores, and a bank is "
+      "memory on one NUMA node. This picture shows each cluster above its own bank, with a colour "
+      "for each socket.");
+  blocks.small_print(fmt::format("layout {}, fidelity {}", context.mapping.layout,
+                                 kFidelityNames(context.mapping.fidelity)));
+  blocks.mapping(context.mapping);
+}
+
+bool has_contest(const Summary& summary) {
+  return std::ranges::any_of(summary.benchmarks, [](const BenchmarkSummary& benchmark) {
+    return !contests(benchmark).empty();
+  });
+}
+
+// What a reader with one minute should see.
+void add_opening(Blocks& blocks, const Summary& summary) {
+  if (const auto health = judge_machine(summary)) blocks.machine(*health);
+  const Verdicts verdicts = judge(summary);
+  if (!verdicts.each.empty()) {
+    blocks.verdict(verdicts, has_contest(summary) ? "Verdict on placements" : "Verdict");
+    return;
+  }
+  blocks.paragraph(verdicts.preamble);
+  if (summary.context.imported.empty()) {
+    blocks.small_print(
+        "To learn which placement of pages and threads suits this machine, use: numagauge run "
+        "blur srg");
+  }
 }
 
 Table settings_of(const Context& context) {
@@ -55,104 +104,95 @@ void add_missing(Blocks& blocks, const Summary& summary) {
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     for (const std::string& line : explain_missing(benchmark)) missing.push_back(line);
   }
+  if (missing.empty() && !summary.context.imported.empty()) return;
   blocks.heading("What was not measured, and why");
   if (missing.empty()) blocks.paragraph("Every case was measured.");
   blocks.list(missing);
 }
 
-void add_side(Blocks& blocks, const std::string& title, const Summary& summary) {
-  blocks.heading(title, 1);
-  blocks.paragraph(describe_run(summary));
-  const Verdicts verdicts = judge(summary);
-  if (!verdicts.each.empty()) blocks.verdict(verdicts);
-  blocks.mapping(summary.context.mapping);
+void add_side(Blocks& blocks, const std::string& side, const std::string& name,
+              const Summary& summary) {
+  blocks.begin_side(lower_case(side));
+  blocks.heading(side + ": " + name, 1);
+  blocks.small_print(describe_run(summary));
+  add_opening(blocks, summary);
+  add_mapping(blocks, summary.context);
   add_benchmarks(blocks, summary);
 }
 
-std::vector<HostFigure> in_rising_order(const HostGroup& group, std::uint32_t figure) {
-  std::vector<HostFigure> hosts;
-  for (const Host* host : group.hosts) {
-    if (const Host::Value* value = host->find(figure)) hosts.push_back({value->median, host->name});
-  }
-  std::sort(hosts.begin(), hosts.end());
-  return hosts;
+// Runs of one topology need none of this, since they are compared case by case.
+void add_machine_pair(Blocks& blocks, const MachinePair& machines) {
+  if (machines.figures.rows.empty()) return;
+  blocks.heading("Side by side");
+  for (const std::string& mode : machines.modes) blocks.paragraph(mode);
+  blocks.table(machines.figures);
 }
 
-Table::Row spread_row(const Figure& figure, const std::vector<HostFigure>& hosts) {
-  const std::string& unit = figure.metric.unit;
-  const auto with_host = [&](const HostFigure& end) {
-    return with_remark(format_measure(end.median, unit), end.host);
+// Real changes come first, and of them the largest.
+std::vector<Change> most_telling(std::vector<Change> figures) {
+  if (figures.size() <= kMostChangesDrawn) return figures;
+  const auto weight = [](const Change& change) {
+    const Change::Outcome outcome = change.outcome();
+    const bool is_real = outcome == Change::Outcome::better || outcome == Change::Outcome::worse;
+    return std::pair(is_real, std::abs(std::log(change.difference.ratio.median)));
   };
-  std::vector<double> medians;
-  for (const HostFigure& host : hosts) medians.push_back(host.median);
-  return {figure.label, with_host(hosts.front()), format_measure(median(medians), unit),
-          with_host(hosts.back())};
+  std::stable_sort(figures.begin(), figures.end(), [&](const Change& one, const Change& other) {
+    return weight(one) > weight(other);
+  });
+  figures.resize(kMostChangesDrawn);
+  return figures;
 }
 
-// It shows the figures that are free of ids. The others are too many, and only give findings.
-void add_group(Blocks& blocks, const Fleet& fleet, const HostGroup& group) {
-  blocks.heading(with_remark(group.title, count_of(group.hosts.size(), "run")));
-  if (!fleet.verdicts(group).each.empty()) blocks.verdict(fleet.verdicts(group));
-  Table spread{{"figure", "least", "median", "greatest"}, {}};
-  for (std::uint32_t number = 0; number < fleet.figures().size(); ++number) {
-    const auto& [figure, by_id] = fleet.figures()[number];
-    if (by_id) continue;
-    const std::vector<HostFigure> hosts = in_rising_order(group, number);
-    if (!hosts.empty()) spread.rows.push_back(spread_row(figure, hosts));
-    if (hosts.size() >= kFewestHostsForNorm) blocks.chart(hosts_json(figure, hosts), "fleet");
-  }
-  blocks.table(spread);
-  Table members{.header = {"host", "folder"}, .labels = 2};
-  for (const Host* host : group.hosts) members.rows.push_back({host->name, host->folder});
-  blocks.table(members, "The runs");
+void add_changed_figures(Blocks& blocks, const Changes& changes) {
+  if (changes.figures.empty()) return;
+  blocks.heading("Figures");
+  const std::vector<Change> drawn = most_telling(changes.figures);
+  const std::string selection =
+      drawn.size() == changes.figures.size()
+          ? ""
+          : fmt::format(" These are the {} clearest changes among {} figures.", drawn.size(),
+                        changes.figures.size());
+  blocks.paragraph(
+      "Each dot shows by how much a figure changed, and its colour whether that is really for the "
+      "better or the worse." +
+      selection);
+  blocks.chart(percent_changes_json(drawn), "figures");
+  const Table table = figures_table(changes);
+  blocks.table(table, table.rows.size() > kMostChangesDrawn ? "The figures" : "");
 }
 
 }  // namespace
 
 std::string run_page(const Summary& summary) {
   Blocks blocks;
-  Verdicts verdicts = judge(summary);
-  if (verdicts.each.empty()) {
-    verdicts.how.push_back(
-        {"This run has no application, so it compares no placements; add blur or srg for that."});
-  }
-  blocks.verdict(verdicts);
-  blocks.heading("Mapping");
-  blocks.mapping(summary.context.mapping);
+  add_opening(blocks, summary);
+  add_mapping(blocks, summary.context);
   add_benchmarks(blocks, summary);
   add_published(blocks, summary);
   add_missing(blocks, summary);
   blocks.heading("Settings");
-  blocks.table(settings_of(summary.context), "Command, firmware, kernel and build");
-  return blocks.page("numagauge: " + summary.title(), describe_run(summary));
+  blocks.table(settings_of(summary.context));
+  const std::string footer = summary.context.imported.empty()
+                                 ? ""
+                                 : "Each figure was measured once, so none has an interval.";
+  return blocks.page("numagauge: " + summary.title(), describe_run(summary), footer);
 }
 
 std::string changes_page(const Summary& before, const Summary& after) {
   const Changes changes = compare({before}, {after});
   Blocks blocks;
+  if (!changes.same_topology) add_machine_pair(blocks, pair_machines(before, after));
   blocks.verdict({.preamble = changes_headline(changes)});
   blocks.list(changes.broken);
   blocks.warnings(caveats(changes));
   blocks.heading("Settings that differ");
   if (changes.settings.empty()) blocks.paragraph("None.");
   blocks.table(settings_table(changes));
-  blocks.heading("Figures");
-  blocks.table(figures_table(changes));
-  add_side(blocks, "Before: " + changes.before.name, before);
-  add_side(blocks, "After: " + changes.after.name, after);
+  add_changed_figures(blocks, changes);
+  add_side(blocks, "Before", changes.before.name, before);
+  add_side(blocks, "After", changes.after.name, after);
   return blocks.page(
       fmt::format("numagauge: {} against {}", changes.after.name, changes.before.name), "");
-}
-
-std::string fleet_page(const Fleet& fleet) {
-  const std::vector<Finding> findings = findings_of(fleet);
-  std::vector<std::string> lines;
-  for (const Finding& finding : findings) lines.push_back(finding.text);
-  Blocks blocks;
-  blocks.verdict({.preamble = fleet_headline(fleet, findings)});
-  blocks.list(lines);
-  for (const HostGroup& group : fleet.groups()) add_group(blocks, fleet, group);
-  return blocks.page("numagauge: " + count_of(fleet.hosts().size(), "run"), "");
 }
 
 }  // namespace numagauge

@@ -4,12 +4,11 @@
 
 #include <string>
 
-#include "results/compare/fleet.hpp"
+#include "results/analysis/summary.hpp"
 
 namespace numagauge {
 
 std::string run_page(const Summary& summary);
 std::string changes_page(const Summary& before, const Summary& after);
-std::string fleet_page(const Fleet& fleet);
 
 }  // namespace numagauge

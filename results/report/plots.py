@@ -1,13 +1,13 @@
 """One function for each kind of chart. Sizes are in inches."""
 
-import itertools
 import math
-import textwrap
 
+from heat_map import heat_map
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from style import (
     COLOURS,
+    HALF_PAGE_INCHES,
     SMALL_TYPE,
     Axes,
     Block,
@@ -15,98 +15,33 @@ from style import (
     add_legend,
     canvas,
     colour,
+    extent,
+    interval_of,
     medians,
     plain,
+    plain_lines,
     readable_scale,
     short,
     whiskers,
 )
-
-# A heat map with more rows or columns has no room for a number in each cell.
-MOST_NUMBERED_CELLS = 32
-MOST_CELLS_IN_FULL_TYPE = 16
-# The colours span at least this much on either side of the middle, so that noise does not look
-# like structure.
-LEAST_COLOUR_REACH = 0.12
 
 MARKERS = "osD^v<>P*"
 MOST_CURVE_TICKS = 10
 # An axis turns logarithmic when its ends are further apart than these factors.
 WIDEST_LINEAR_X = 16
 WIDEST_LINEAR_Y = 20
+# A logarithmic axis that spans more than this factor is labelled at the powers of ten alone.
+WIDEST_Y_WITH_FINE_TICKS = 300
 
-LONGEST_BAR_LABEL = 34
+LETTERS_IN_BAR_LABEL_LINE = 30
+MOST_BAR_LABEL_LINES = 3
 GAP_BETWEEN_BAR_GROUPS = 0.7  # in bars
+ROOM_FOR_BAR_NUMBERS = 1.17  # times the longest bar
 
-
-def heat_map_size(block: Block, numbered: bool) -> tuple[float, float]:
-    """Cells shrink until the map fits the page's width."""
-    rows, columns = len(block["series"]), len(block["x_values"])
-    cell_width = min(0.62, 10.5 / columns) if numbered else 9 / max(rows, columns)
-    cell_height = 0.75 * cell_width
-    label_width = 0.07 * max(len(series["label"]) for series in block["series"])
-    width = 1.7 + label_width + cell_width * columns
-    height = 0.9 + cell_height * rows
-    return max(2.8, width), max(1.6, height)
-
-
-def heat_map_cells(block: Block, factor: float) -> list[list[float]]:
-    cells = []
-    for series in block["series"]:
-        row = [factor * point["y"] if point else math.nan for point in series["points"]]
-        missing = len(block["x_values"]) - len(row)
-        cells.append(row + [math.nan] * missing)
-    return cells
-
-
-def colour_range(values: list[float]) -> tuple[float, float]:
-    middle = (min(values) + max(values)) / 2
-    low = min(*values, middle * (1 - LEAST_COLOUR_REACH))
-    # The range must not be empty, even if every value is 0.
-    high = max(*values, middle * (1 + LEAST_COLOUR_REACH), 1e-9)
-    return low, high
-
-
-def label_heat_map_axis(axis: Axes, labels: list[str], name: str) -> None:
-    step = math.ceil(len(labels) / MOST_NUMBERED_CELLS)
-    axis.set_ticks(range(0, len(labels), step), [plain(label) for label in labels[::step]])
-    axis.set_label_text(name)
-
-
-def number_cells(axes: Axes, cells: list[list[float]], lightest_dark_value: float) -> None:
-    rows, columns = len(cells), len(cells[0])
-    for row, column in itertools.product(range(rows), range(columns)):
-        value = cells[row][column]
-        if math.isnan(value):
-            continue
-        axes.text(
-            column,
-            row,
-            short(value),
-            ha="center",
-            va="center",
-            color="black" if value > lightest_dark_value else "white",
-            size=9 if columns <= MOST_CELLS_IN_FULL_TYPE else 6.5,
-            in_layout=False,
-        )
-
-
-def heat_map(block: Block) -> Figure:
-    factor, title = readable_scale(block)
-    cells = heat_map_cells(block, factor)
-    numbered = max(len(cells), len(cells[0])) <= MOST_NUMBERED_CELLS
-    figure, axes = canvas(block, *heat_map_size(block, numbered))
-    low, high = colour_range([factor * value for value in medians(block)])
-    image = axes.imshow(
-        cells, cmap="cividis", vmin=low, vmax=high, aspect="auto", interpolation="none"
-    )
-    figure.colorbar(image, label=title, fraction=0.08)
-    row_labels = [series["label"] for series in block["series"]]
-    label_heat_map_axis(axes.xaxis, block["x_values"], block["x_axis"])
-    label_heat_map_axis(axes.yaxis, row_labels, block["series_axis"])
-    if numbered:
-        number_cells(axes, cells, (low + high) / 2)
-    return figure
+OUTCOME_COLOURS = {"better": "#009E73", "worse": "#D55E00"}
+UNDECIDED_COLOUR = "#888888"
+# The axis of changes spans at least so many percent each way, so that noise looks small.
+LEAST_CHANGE_SHOWN = 10
 
 
 def draw_lines(axes: Axes, block: Block, factor: float) -> None:
@@ -123,6 +58,9 @@ def draw_lines(axes: Axes, block: Block, factor: float) -> None:
             linewidth=1.3,
             elinewidth=0.7,
         )
+        for knee in filter(lambda point: point.get("knee"), points):
+            place = knee["x"], factor * knee["y"]
+            axes.plot(*place, "o", markersize=11, fillstyle="none", color=colour(number))
 
 
 def draw_marks(axes: Axes, block: Block, factor: float) -> None:
@@ -164,10 +102,11 @@ def label_curve_ticks(axes: Axes, labels: dict[float, str], logarithmic: bool) -
     )
 
 
-def make_y_logarithmic(axes: Axes) -> None:
+def make_y_logarithmic(axes: Axes, values: list[float]) -> None:
     axes.set_yscale("log")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    steps = (1,) if spans(values, WIDEST_Y_WITH_FINE_TICKS) else (1, 2, 5)
+    axes.yaxis.set_major_locator(LogLocator(subs=steps))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.margins(y=0.15)
 
@@ -179,7 +118,7 @@ def spans(values: list[float], factor: float) -> bool:
 def curve(block: Block) -> Figure:
     factor, title = readable_scale(block)
     has_legend = len(block["series"]) > 1
-    figure, axes = canvas(block, 5.6 if has_legend else 5.2, 3.2)
+    figure, axes = canvas(block, HALF_PAGE_INCHES if has_legend else 5.2, 3.2)
     draw_lines(axes, block, factor)
     labels = labels_by_position(block)
     positions = sorted(labels)
@@ -194,9 +133,12 @@ def curve(block: Block) -> Figure:
     # The ideal line is straight only if both axes are logarithmic, or neither.
     keeps_ideal_straight = wide and block["ideal"] and min(medians(block)) > 0
     if spans(medians(block), WIDEST_LINEAR_Y) or keeps_ideal_straight:
-        make_y_logarithmic(axes)
+        make_y_logarithmic(axes, medians(block))
     else:
-        axes.set_ylim(0, axes.get_ylim()[1] * 1.15)
+        top = max(axes.get_ylim()[1], factor * extent(block).greatest)
+        axes.set_ylim(0, 1.15 * top)
+    if block["x_title"]:
+        axes.set_xlim(left=0)
     axes.set(xlabel=block["x_title"] or block["x_axis"], ylabel=title)
     axes.grid()
     add_legend(block, axes)
@@ -220,7 +162,7 @@ def draw_bar(
         place,
         factor * point["y"],
         0.9,
-        xerr=whiskers([point], factor),
+        xerr=whiskers([point], factor) if "low" in point else None,
         color=colour(series),
         # Once the colours are used up, hatching tells the series apart.
         hatch="//" * (series // len(COLOURS)),
@@ -229,7 +171,7 @@ def draw_bar(
     )
     axes.annotate(
         short(factor * point["y"]),
-        (factor * point["high"], place),
+        (factor * interval_of(point)[1], place),
         (3, 0),
         textcoords="offset points",
         va="center",
@@ -237,22 +179,22 @@ def draw_bar(
     )
 
 
-def bar_label(label: str) -> str:
-    # Given one long word, textwrap would leave nothing of it.
-    if " " in label:
-        return textwrap.shorten(plain(label), LONGEST_BAR_LABEL)
-    return plain(label)[:LONGEST_BAR_LABEL]
+def bar_label(label: str, letters: int = LETTERS_IN_BAR_LABEL_LINE) -> str:
+    return plain_lines(label, letters, MOST_BAR_LABEL_LINES)
 
 
 def bars(block: Block) -> Figure:
     """Horizontal, because the names are long."""
     factor, title = readable_scale(block)
-    groups = [bar_group(block, x) for x in range(len(block["x_values"]))]
-    # A group without a result keeps one line, to say so.
-    lines = [max(1, len(group)) for group in groups]
+    labels = [bar_label(label) for label in block["x_values"]]
+    groups = [bar_group(block, x) for x in range(len(labels))]
+    # A group is as high as its label, so that one without a result has a line to say so.
+    lines = [
+        max(len(group), 1 + label.count("\n")) for group, label in zip(groups, labels, strict=True)
+    ]
     legend_height = 1.0 + 0.2 * len(block["series"])
     bars_height = 0.9 + sum(0.12 + 0.17 * count for count in lines)
-    figure, axes = canvas(block, 5.6, max(legend_height, bars_height))
+    figure, axes = canvas(block, HALF_PAGE_INCHES, max(legend_height, bars_height))
 
     names_for_legend = {
         number: plain(series["label"]) or "-" for number, series in enumerate(block["series"])
@@ -260,18 +202,19 @@ def bars(block: Block) -> Figure:
     middles = []
     top = 0.0
     for group, count in zip(groups, lines, strict=True):
+        middle = top + (count - 1) / 2
         if not group:
-            axes.text(0, top, "  no result", va="center", size=SMALL_TYPE, color="#555555")
+            axes.text(0, middle, "  no result", va="center", size=SMALL_TYPE, color="#555555")
         for line, (series, point) in enumerate(group):
             # Only a series's first bar gets its name, so that the legend has it once.
             name = names_for_legend.pop(series, None)
-            draw_bar(axes, top + line, point, factor, series, name)
-        middles.append(top + (count - 1) / 2)
+            draw_bar(axes, middle - (len(group) - 1) / 2 + line, point, factor, series, name)
+        middles.append(middle)
         top += count + GAP_BETWEEN_BAR_GROUPS
 
-    axes.set_yticks(middles, [bar_label(label) for label in block["x_values"]])
+    axes.set_yticks(middles, labels)
     axes.set(xlabel=title, ylabel=block["x_axis"], ylim=(top - 0.9, -0.8))
-    axes.margins(x=0.14)
+    axes.set_xlim(0, ROOM_FOR_BAR_NUMBERS * factor * extent(block).greatest or 1)
     axes.grid(axis="x")
     add_legend(block, axes)
     return figure
@@ -280,12 +223,13 @@ def bars(block: Block) -> Figure:
 def hosts(block: Block) -> Figure:
     """A dot for each host, in rising order. Only the first and the last are named."""
     factor, title = readable_scale(block)
-    figure, axes = canvas(block, 3.8, 2.4)
+    figure, axes = canvas(block, 3.6, 2.4)
     values = [factor * value for value in medians(block)]
-    axes.plot(values, ".", color=colour(0))
+    reaches = whiskers(block["series"][0]["points"], factor)
+    axes.errorbar(range(len(values)), values, reaches, fmt=".", color=colour(0), elinewidth=0.5)
     for end, alignment, offset in [(0, "left", (0, -12)), (len(values) - 1, "right", (0, 7))]:
         axes.annotate(
-            plain(block["x_values"][end]),
+            plain_lines(block["x_values"][end], LETTERS_IN_BAR_LABEL_LINE, 1),
             (end, values[end]),
             offset,
             textcoords="offset points",
@@ -297,6 +241,34 @@ def hosts(block: Block) -> Figure:
     return figure
 
 
+def changes(block: Block) -> Figure:
+    """A dot with its interval for each figure, on either side of a line for no change."""
+    points = block["series"][0]["points"]
+    labels = [bar_label(label, 3 * LETTERS_IN_BAR_LABEL_LINE) for label in block["x_values"]]
+    lines = max(1 + label.count("\n") for label in labels)
+    figure, axes = canvas(block, 2 * HALF_PAGE_INCHES, 1.1 + (0.07 + 0.15 * lines) * len(points))
+    for outcome in dict.fromkeys(point["outcome"] for point in points):
+        rows = [row for row, point in enumerate(points) if point["outcome"] == outcome]
+        alike = [points[row] for row in rows]
+        axes.errorbar(
+            [point["y"] for point in alike],
+            rows,
+            xerr=whiskers(alike, 1),
+            fmt="o",
+            markersize=4.5,
+            color=OUTCOME_COLOURS.get(outcome, UNDECIDED_COLOUR),
+            label=outcome,
+        )
+    axes.axvline(0, color="black", linewidth=0.8)
+    left, right = axes.get_xlim()
+    axes.set_xlim(min(left, -LEAST_CHANGE_SHOWN), max(right, LEAST_CHANGE_SHOWN))
+    axes.set_yticks(range(len(points)), labels)
+    axes.set(xlabel="change from before to after (%)", ylim=(len(points) - 0.4, -0.6))
+    axes.grid()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
 def draw_chart(block: Block) -> Figure:
-    kinds = {"matrix": heat_map, "curve": curve, "bars": bars, "hosts": hosts}
+    kinds = {"matrix": heat_map, "curve": curve, "bars": bars, "hosts": hosts, "changes": changes}
     return kinds[block["kind"]](block)

@@ -62,11 +62,9 @@ std::string profile_page(const Json& profile) {
     add_allocation(blocks, allocation, profile.at("predicted"));
     ++maps;
   }
-  Json page = Json::parse(blocks.page(
-      "numagauge: profile of " + profile.at("command").get<std::string>(), profile.at("outcome")));
-  page["footer"] =
-      "The costliest allocation comes first. A use is one thread's visit to a sampled page.";
-  return dump(page);
+  return blocks.page(
+      "numagauge: profile of " + profile.at("command").get<std::string>(), profile.at("outcome"),
+      "The costliest allocation comes first. A use is one thread's visit to a sampled page.");
 }
 
 std::string page_of_profile_file(const std::string& path) {

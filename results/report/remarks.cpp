@@ -51,7 +51,7 @@ std::string which_warned(const Cases& warned, const Cases& measured) {
 
 }  // namespace
 
-std::string common_ground(const Cases& cases) {
+std::string common_ground(const Cases& cases, const Context& context) {
   const std::vector<std::string> varying = varying_axes(cases);
   std::vector<std::string> shared;
   for (const auto& [axis, value] : cases.front()->axes) {
@@ -61,7 +61,8 @@ std::string common_ground(const Cases& cases) {
   for (const CaseSummary* result : cases) {
     if (result->status == Status::ok) fidelities.insert(kFidelityNames(result->fidelity));
   }
-  if (!fidelities.empty())
+  // Fidelity says how a layout fits the machine, and another tool has no layouts.
+  if (!fidelities.empty() && context.imported.empty())
     shared.push_back("fidelity " + join({fidelities.begin(), fidelities.end()}, " or "));
   if (std::ranges::all_of(cases, [](const CaseSummary* result) { return result->cache_resident; }))
     shared.emplace_back("cache-resident");

@@ -9,7 +9,7 @@
 namespace numagauge {
 
 // What all of the cases share: axis values, fidelity and cache residence. There must be a case.
-std::string common_ground(const Cases& cases);
+std::string common_ground(const Cases& cases, const Context& context);
 // What each counter covers, and which failed their calibration.
 std::string counter_legend(const CounterRecord& counters);
 // One line for each warning among the cases, with whom it concerns, its meaning and its remedy.

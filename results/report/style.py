@@ -3,19 +3,21 @@
 import itertools
 import textwrap
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
 
 # A block of the page, as blocks.hpp and plot_data.hpp write it, and one point of a chart's series.
 Block = dict[str, Any]
-Point = dict[str, float]
+Point = dict[str, Any]
 Axes = Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555", "#F0E442"]
 SMALL_TYPE = 8
+# Two pictures of this width stand side by side on the page.
+HALF_PAGE_INCHES = 5.5
 TITLE_LETTERS_AN_INCH = 11
 LEGEND_ROWS = 14
 # An axis's title does not name these.
@@ -50,6 +52,14 @@ def plain(text: str) -> str:
     return printable.replace("$", r"\$")
 
 
+def plain_lines(text: str, letters: int, most_lines: int) -> str:
+    """What does not fit is cut from the middle, since long names often differ only at their end."""
+    lines = textwrap.wrap(text, letters, break_on_hyphens=False)
+    if len(lines) > most_lines:
+        lines[most_lines - 1 :] = ["\N{HORIZONTAL ELLIPSIS}" + text[1 - letters :]]
+    return "\n".join(plain(line) for line in lines)
+
+
 def ranges(ids: list[int]) -> str:
     """[0, 1, 2, 8] becomes "0-2, 8"."""
     pieces = []
@@ -74,14 +84,37 @@ def medians(block: Block) -> list[float]:
     return [point["y"] for series in block["series"] for point in series["points"] if point]
 
 
+def interval_of(point: Point) -> tuple[float, float]:
+    """Without an interval, both ends are the median."""
+    if "low" not in point:
+        return point["y"], point["y"]
+    return point["low"], point["high"]
+
+
+class Extent(NamedTuple):
+    least: float
+    greatest: float
+
+
+def extent(block: Block) -> Extent:
+    """What the chart's scale must span: its own figures, or those of all that share the scale."""
+    if "extent" in block:
+        return Extent(*block["extent"])
+    points = [point for series in block["series"] for point in series["points"] if point]
+    if block.get("kind") == "matrix":
+        # A heat map draws no whiskers.
+        return Extent(min(medians(block)), max(medians(block)))
+    return Extent(min(medians(block)), max(interval_of(point)[1] for point in points))
+
+
 def readable_scale(block: Block) -> tuple[float, str]:
     """The factor that makes the figures readable, and the title of their axis."""
     factor, unit = 1.0, block["unit"]
     if unit == "s":
-        largest = max(medians(block))
+        largest = extent(block).greatest
         fitting = (choice for choice in TIME_UNITS if largest * choice[0] >= 1)
         factor, unit = next(fitting, TIME_UNITS[-1])
-    name = block["metric"].replace("_", " ")
+    name = block["metric"].replace("_", " ").replace("numa", "NUMA")
     return factor, name if unit in BARE_UNITS else f"{name} ({unit})"
 
 
@@ -104,6 +137,6 @@ def add_legend(block: Block, axes: Axes) -> None:
 
 def whiskers(points: list[Point], factor: float) -> list[list[float]]:
     """How far each interval reaches below and above its median."""
-    below = [factor * (point["y"] - point["low"]) for point in points]
-    above = [factor * (point["high"] - point["y"]) for point in points]
+    below = [factor * (point["y"] - interval_of(point)[0]) for point in points]
+    above = [factor * (interval_of(point)[1] - point["y"]) for point in points]
     return [below, above]

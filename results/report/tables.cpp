@@ -195,6 +195,12 @@ Table case_table(const Cases& cases, const Section& section, const MetricName& m
   return columns.table();
 }
 
+Table further_table(const Cases& cases, const Section& section) {
+  CaseColumns columns(cases, varying_axes(cases));
+  columns.add_further_metrics(section.also);
+  return columns.has_only_labels() ? Table{} : columns.table();
+}
+
 Table counter_table(const Cases& cases, const CounterRecord& counters) {
   CaseColumns columns(cases, varying_axes(cases));
   for (const auto& [name, scope] : counters.scopes) {

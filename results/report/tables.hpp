@@ -19,6 +19,8 @@ std::string cell(const CaseSummary& result, const MetricName& metric);
 // Medians, intervals and the speed-up over the baseline.
 Table contest_table(const Ranking& ranking, const Section& section, RivalOrder order);
 Table case_table(const Cases& cases, const Section& section, const MetricName& metric);
+// The section's further metrics alone; no rows if no case has any.
+Table further_table(const Cases& cases, const Section& section);
 // The hardware counters of the cases; no rows if none has any.
 Table counter_table(const Cases& cases, const CounterRecord& counters);
 

@@ -87,7 +87,8 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
   if (!any_measured(cases)) return "";
   const MetricName& metric = benchmark.metric_of(section);
   const std::string name = join_present({benchmark.info.name, section.title}, ": ");
-  std::string text = wrap(fmt::format("{} ({})", name, common_ground(cases)), "    ") + '\n';
+  std::string text =
+      wrap(fmt::format("{} ({})", name, common_ground(cases, context)), "    ") + '\n';
 
   const std::vector<Chart> all_charts = charts(benchmark, section);
   const bool read_as_curve =
