@@ -2,6 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/folders.hpp"
 #include "results/compare/fleet_csv.hpp"
+#include "results/records/folder.hpp"
 #include "results/report/change_text.hpp"
 #include "results/report/comparison.hpp"
 
@@ -21,8 +22,13 @@ std::optional<double> percentage(const Arguments& arguments, const std::string& 
   return value;
 }
 
-void write_users_file(const std::string& path, const std::string& text) {
+void check_users_file(const std::string& path) {
   check_writable(path);
+  check_not_run_file(path);
+}
+
+void write_users_file(const std::string& path, const std::string& text) {
+  check_users_file(path);
   write_file(path, text);
 }
 
@@ -48,7 +54,11 @@ int check_hosts(const Folders& folders, const Arguments& arguments) {
   std::optional<Expectations> expected;
   if (arguments.has("expect")) expected = read_expectations(arguments.get("expect"));
   const bool with_csv = arguments.has("csv");
-  if (with_csv) check_writable(arguments.get("csv"));
+  if (with_csv) {
+    // A large fleet takes half a minute to read, so a bad path is refused first.
+    check_users_file(arguments.get("csv"));
+    check_not_input(arguments.get("csv"), arguments.get("expect"));
+  }
   FleetCsv csv;
   const Fleet fleet = folders.load_fleet([&](const Summary& run) {
     if (with_csv) csv.add(run);

@@ -48,6 +48,8 @@ int report(const Arguments& arguments) {
   const std::string content = page_content(arguments);
   const std::string path = arguments.get("out", usual_page_path(arguments));
   check_writable(path);
+  check_not_run_file(path);
+  check_not_input(path, arguments.get("expect"));
   const std::string figures = arguments.get("figures");
   if (!figures.empty()) create_figure_folder(figures);
   try {

@@ -78,6 +78,9 @@ def test_no_output_replaces_a_file_of_a_run():
     before = contents("out")
     for words in [
         ["topo", "--pin", "out/machine.xml"],
+        ["report", "out", "--out", "out/results.json"],
+        ["compare", "out", "out", "--csv", "out/summary.csv"],
+        ["compare", "out", "out", "out", "--csv", "out/summary.csv"],
     ]:
         assert "would replace" in refusal(*words)
     assert contents("out") == before

@@ -145,6 +145,9 @@ def test_a_fleets_csv(fleet):
     numagauge("compare", fleet, "--expect", "loose.toml", "--csv", "fleet.csv", status=1)
     assert set(pandas.read_csv("fleet.csv")["outcome"]) == {"PASS", "MISSING"}
     assert "no/fleet.csv" in refusal("compare", fleet, "--csv", "no/fleet.csv")
+    assert "would replace" in refusal(
+        "compare", fleet, "--expect", "loose.toml", "--csv", "loose.toml"
+    )
 
 
 def test_a_wide_table_goes_on_below_beside_its_labels(monkeypatch):
