@@ -42,6 +42,9 @@ Instruments::Instruments(const Machine& machine, const std::string& extra_groups
           ", so memory and links are not counted, and local and remote accesses "
           "come from perf_event_open";
     }
+    for (CounterGap& gap : gaps_) {
+      if (fix_includes(*likwid_gap, gap)) gap.fix.clear();
+    }
     gaps_.insert(gaps_.begin(), *likwid_gap);
   }
   if (groups_.empty() && !platform_.has_counters) add_gap(no_counters_gap());
@@ -100,7 +103,15 @@ std::optional<std::string> Instruments::add_groups(std::vector<Group> groups) {
     }
     // Some refusals come only now, such as the kernel's to a likwid that is built on perf_event.
     likwid_->start(group.name);
+    const std::string printed_at_start = likwid_->printed();
     likwid_->stop(group.name);
+    // Such a likwid only prints that the kernel lacks an event. A memory channel may well be
+    // absent.
+    const bool lacks_core_event = group.gives == Group::Gives::locality &&
+                                  printed_at_start.find("Setup of event") != std::string::npos;
+    if (lacks_core_event) {
+      return fmt::format("the group {} cannot start{}", group.name, quote_likwid(printed_at_start));
+    }
   }
   groups_.insert(groups_.end(), groups.begin(), groups.end());
   return std::nullopt;

@@ -118,6 +118,18 @@ TEST(CounterRemedies, BusyCountersPointAtTheWatchdogIfItRuns) {
   EXPECT_THAT(explain_likwid_fault(fault, {}).fix, HasSubstr("LIKWID_FORCE=1"));
 }
 
+TEST(CounterRemedies, AQuoteIsShortAndNamesNoSourceFile) {
+  const std::string once = "ERROR - [./src/perfmon.c:setup:891] No such device.\nSetup failed\n";
+  EXPECT_EQ(quote_likwid("a warning\n" + once), " (likwid says \"No such device. Setup failed\")");
+  EXPECT_EQ(quote_likwid(once + once), " (likwid says \"No such device. Setup failed ...\")");
+  EXPECT_EQ(quote_likwid(""), "");
+}
+
+TEST(CounterRemedies, OneCommandDoesNotUndoAnother) {
+  const LikwidFault fault{.code = -EPERM, .build = {"5.5", "perf_event"}};
+  EXPECT_TRUE(fix_includes(explain_likwid_fault(fault, {}), explain_perf_refusal(EACCES, {})));
+}
+
 TEST(CounterRemedies, TheKernelsRefusalsDiffer) {
   EXPECT_THAT(explain_perf_refusal(EACCES, {}).fix, HasSubstr("perf_event_paranoid=2"));
   EXPECT_THAT(explain_perf_refusal(EPERM, {}).cause, HasSubstr("containers"));

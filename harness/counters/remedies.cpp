@@ -10,16 +10,18 @@
 namespace numagauge {
 namespace {
 
-// The first lines of likwid's complaint, without the places in its source that it puts before them.
+constexpr const char* kLetAllCountCpus = "sudo sysctl kernel.perf_event_paranoid=0";
+constexpr const char* kLetAllCountThemselves = "sudo sysctl kernel.perf_event_paranoid=2";
+
+// The lines of likwid's complaint, without the places in its source that it puts before them.
 std::vector<std::string> complaint_lines(const std::string& printed) {
-  constexpr std::size_t kMostLines = 2;
   const std::size_t first_error = printed.find("ERROR");
   const std::size_t start = first_error == std::string::npos ? 0 : first_error;
   std::vector<std::string> lines;
   for (std::string line : split(printed.substr(start), '\n')) {
     if (line.starts_with("ERROR - [")) line = std::string(trim(line.substr(line.find(']') + 1)));
     const bool is_new = !line.empty() && (lines.empty() || lines.back() != line);
-    if (is_new && lines.size() < kMostLines) lines.push_back(line);
+    if (is_new) lines.push_back(line);
   }
   return lines;
 }
@@ -48,7 +50,7 @@ std::optional<CounterGap> named_cause(const LikwidFault& fault, const Platform& 
   if (fault.build.access == "perf_event" && is_denied) {
     return CounterGap{
         "this likwid is built on perf_event, and the kernel does not let it count whole CPUs",
-        "sudo sysctl kernel.perf_event_paranoid=0"};
+        kLetAllCountCpus};
   }
   return std::nullopt;
 }
@@ -90,8 +92,15 @@ CounterGap cause_by_stage(const LikwidFault& fault, const Platform& platform) {
 }  // namespace
 
 std::string quote_likwid(const std::string& printed) {
-  const std::vector<std::string> lines = complaint_lines(printed);
-  return lines.empty() ? "" : fmt::format(" (likwid says \"{}\")", join(lines, " "));
+  // The cause comes first, and may then be repeated for each of hundreds of CPUs.
+  constexpr std::size_t kMostLines = 2;
+  std::vector<std::string> lines = complaint_lines(printed);
+  if (lines.empty()) return "";
+  if (lines.size() > kMostLines) {
+    lines.resize(kMostLines);
+    lines.emplace_back("...");
+  }
+  return fmt::format(" (likwid says \"{}\")", join(lines, " "));
 }
 
 std::string likwid_upgrade_command(const std::string& version) {
@@ -99,6 +108,10 @@ std::string likwid_upgrade_command(const std::string& version) {
       "cmake --fresh --preset release && cmake --build build   # with likwid{} "
       "installed, or its module loaded",
       version.empty() ? "" : fmt::format(" {} or later", version));
+}
+
+bool fix_includes(const CounterGap& gap, const CounterGap& other) {
+  return gap.fix == kLetAllCountCpus && other.fix == kLetAllCountThemselves;
 }
 
 CounterGap no_counters_gap() {
@@ -122,8 +135,7 @@ CounterGap explain_perf_refusal(int error_number, const Platform& platform) {
   const std::string refusal =
       fmt::format("perf_event_open says \"{}\"", std::strerror(error_number));
   if (error_number == EACCES) {
-    return {"the kernel lets no ordinary user count (" + refusal + ")",
-            "sudo sysctl kernel.perf_event_paranoid=2"};
+    return {"the kernel lets no ordinary user count (" + refusal + ")", kLetAllCountThemselves};
   }
   if (error_number == EPERM || error_number == ENOSYS) {
     return {"the system call is withheld, as it is in most containers (" + refusal + ")",
