@@ -53,10 +53,13 @@ std::vector<Observation> observe_stream(const KnownRun& run) {
       on_all_sockets += measure.value;
     }
   }
+  const bool crosses_sockets = run.place == KnownRun::Place::other_socket;
+  const double on_links = counted_value(run, metric::kInterSocketTraffic);
+  const bool took_two_links =
+      crosses_sockets && run.may_take_two_links && std::round(on_links) == 2;
   std::vector<Observation> observations{
       {metric::kMemoryVolume, on_all_sockets, reads_memory},
-      {metric::kInterSocketTraffic, counted_value(run, metric::kInterSocketTraffic),
-       run.place == KnownRun::Place::other_socket}};
+      {metric::kInterSocketTraffic, took_two_links ? on_links / 2 : on_links, crosses_sockets}};
   if (reads_memory && run.socket >= 0) {
     const std::string own_socket = metric::kMemoryVolumeSocket.of(run.socket, 0).name;
     observations.push_back({metric::kMemoryVolume, counted_value(run, own_socket), true});

@@ -24,6 +24,8 @@ struct KnownRun {
   int socket = -1;  // of the node; -1 unless it lies within one
   // False for memory without CPUs, such as HBM or CXL, of which the events promise nothing.
   bool is_main_memory = true;
+  // Among more than two sockets, some pairs have no link of their own, and go through a third.
+  bool may_take_two_links = false;
   std::vector<Measure> counted;  // scaled to one gigabyte in one second
 };
 

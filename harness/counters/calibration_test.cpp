@@ -106,6 +106,14 @@ TEST_F(Calibrating, ALinkThatCountsWithinASocketIsCaught) {
   EXPECT_THAT(names(judged().wrong), ElementsAre("inter_socket_traffic"));
 }
 
+TEST_F(Calibrating, DataMayPassTwoLinksOnlyAmongManySockets) {
+  KnownRun& stream = known(Walk::stream, Place::other_socket, 3);
+  stream.counted.back().value = 2.1;
+  EXPECT_THAT(names(judged().wrong), ElementsAre("inter_socket_traffic"));
+  stream.may_take_two_links = true;
+  EXPECT_EQ(judged().wrong, Strings{});
+}
+
 TEST_F(Calibrating, EventsThatTellOnlySocketsApartPassWithARemark) {
   known(Walk::chase, Place::own_socket, 1).counted = {accesses("local", 1)};
   EXPECT_EQ(judged().wrong, Strings{});

@@ -105,8 +105,8 @@ std::optional<std::string> Instruments::add_groups(std::vector<Group> groups) {
     likwid_->start(group.name);
     const std::string printed_at_start = likwid_->printed();
     likwid_->stop(group.name);
-    // Such a likwid only prints that the kernel lacks an event. A memory channel may well be
-    // absent.
+    // If the kernel lacks an event, such a likwid prints that and goes on. For a memory channel or
+    // a link that may be harmless, so those are left to the calibration.
     const bool lacks_core_event = group.gives == Group::Gives::locality &&
                                   printed_at_start.find("Setup of event") != std::string::npos;
     if (lacks_core_event) {

@@ -196,6 +196,7 @@ std::vector<KnownRun> count_known_runs(const Mapping& mapping, Instruments& inst
            .node = path.node,
            .socket = machine.node(path.node).package,
            .is_main_memory = std::ranges::count(machine.domains, path.node, &Domain::nearest) > 0,
+           .may_take_two_links = instruments.platform().sockets > 2,
            .counted = count_walk(reader, walk, path.cpu, instruments, groups)});
     }
   }

@@ -119,7 +119,7 @@ bool is_older_likwid(const std::string& version, const std::string& wanted) {
 
 SourceChoice choose_source(const std::vector<LikwidSource>& sources, const Platform& platform,
                            const std::string& version, const std::vector<std::string>& offered) {
-  SourceChoice choice{.why_not = "likwid has no group that counts it on this processor"};
+  SourceChoice choice{.why_not = "it has no group for that on this processor"};
   for (const LikwidSource& source : sources) {
     if (!is_right_on(source, platform)) {
       // That a newer likwid would help is the more useful thing to know.
