@@ -6,6 +6,7 @@
 
 #include "harness/plan/request.hpp"
 #include "placement/channels/channels.hpp"
+#include "topology/working_set.hpp"
 
 namespace numagauge {
 
@@ -35,14 +36,6 @@ inline const Axis<PageKind> kPages =
 inline const Axis<ChannelMode> kChannel = choice_axis(
     "channel", "who copies: the caller, or a helper thread for each channel", kChannelModeNames);
 
-// Caches that hold a quarter of a set serve next to none of a walk through all of it.
-inline constexpr Bytes kMemorySizedFactor = 4;
-// At least that many times all the caches that these threads can reach.
-Bytes memory_sized(const Machine& machine, const Seating& seats);
-// The caches hold the working set, or enough of it to hide where its pages are.
-bool is_cache_resident(Bytes size, const Machine& machine, const Seating& seats);
-// They do not hold it, but it is so far under memory-sized that they serve a part of it.
-bool is_partly_cached(Bytes size, const Machine& machine, const Seating& seats);
 // Halves a default size until it is within the limit, and notes that it did.
 Bytes shrink_to(Bytes limit, Bytes wanted, std::vector<std::string>& notes);
 
