@@ -74,3 +74,20 @@ function(numagauge_embed target output)
   file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# numagauge_installed_library(NAME SOURCE...) makes libnumagauge-NAME.so, which users know as
+# numagauge::NAME. It exports only what the folder's public/exports.map lists.
+function(numagauge_installed_library name)
+  set(target numagauge-${name})
+  add_library(${target} SHARED ${ARGN})
+  numagauge_untimed(${target})
+  # Its SIGSEGV handler may outlast a dlclose, and must not enter the dynamic linker.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,now
+                      "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public/exports.map")
+  if(NOT NUMAGAUGE_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:-z,defs)
+  endif()
+  target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:include>)
+  target_compile_features(${target} INTERFACE cxx_std_17)
+  set_target_properties(${target} PROPERTIES SOVERSION 1 EXPORT_NAME ${name})
+endfunction()

@@ -1,29 +1,20 @@
 #include "placement/data.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "base/stop.hpp"
+#include "placement/pages/huge_pages.hpp"
 
 namespace numagauge {
 namespace {
 
-// The weights are in their lowest terms, so that equal placements compare equal.
-NodeWeights to_nodes(const BankShares& banks, const Mapping& mapping) {
-  NodeWeights nodes;
-  for (const BankShare& share : banks) nodes[mapping.node_of_bank(share.bank)] += share.weight;
-  int divisor = 0;
-  for (const auto& [node, weight] : nodes) divisor = std::gcd(divisor, weight);
-  for (auto& [node, weight] : nodes) weight /= divisor;
-  return nodes;
-}
-
 // One more than there are parts: the last is the array's size.
-std::vector<Bytes> part_offsets(const Partition& partition, Bytes unit_bytes, PageKind pages) {
+std::vector<Bytes> part_offsets(const DataSpec& spec, Bytes unit_bytes, PageKind pages) {
+  const Bytes alignment = spec.has_no_gaps ? base_page_size() : page_size(pages);
   std::vector<Bytes> offsets{0};
-  for (const Part& part : partition.parts) {
-    const Bytes padded_size = round_up(part.units.size() * unit_bytes, page_size(pages));
+  for (const Part& part : spec.partition.parts) {
+    const Bytes padded_size = round_up(part.units.size() * unit_bytes, alignment);
     offsets.push_back(offsets.back() + padded_size);
   }
   return offsets;
@@ -46,22 +37,19 @@ Bytes DataSpec::bytes() const {
 
 Demand Data::demand(const DataSpec& spec, const PagePolicy& policy, PageKind pages,
                     const Mapping& mapping, const Seating& seats) {
-  const auto nodes_for = [&](const Part& part) {
-    NodeWeights nodes = to_nodes(policy.banks(part.cluster), mapping);
-    if (!nodes.empty()) return nodes;
-    const Seat& first_writer = seats[policy.serial_start ? 0 : part.threads.begin];
-    return NodeWeights{{mapping.machine().domain_of(first_writer.cpu).nearest, 1}};
-  };
   const std::vector<Part>& parts = spec.partition.parts;
   Demand demand;
   for (const ArraySpec& array : spec.arrays) {
-    const std::vector<Bytes> offsets = part_offsets(spec.partition, array.unit_bytes, pages);
+    const std::vector<Bytes> offsets = part_offsets(spec, array.unit_bytes, pages);
     if (policy.replicates && array.read_only) {
       for (const int node : replica_nodes(spec.partition, mapping)) demand[node] += offsets.back();
       continue;
     }
-    for (std::size_t index = 0; index < parts.size(); ++index)
-      add_demand(demand, nodes_for(parts[index]), offsets[index + 1] - offsets[index]);
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+      const Seat& owner = seats[parts[index].threads.begin];
+      add_demand(demand, start_nodes(policy, mapping, owner, seats.front()),
+                 offsets[index + 1] - offsets[index]);
+    }
   }
   return demand;
 }
@@ -90,12 +78,13 @@ Data::Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team)
 
 void Data::map_array(const ArraySpec& spec) {
   Array& array = arrays_.emplace_back();
-  array.part_offsets = part_offsets(partition(), spec.unit_bytes, pages_);
+  array.part_offsets = part_offsets(spec_, spec.unit_bytes, pages_);
   array.copy_of_cluster.assign(mapping_.clusters(), 0);
   const Bytes size = array.part_offsets.back();
   const bool replicated = policy_.replicates && spec.read_only;
   if (!replicated) {
     array.copies.push_back({Buffer(size, pages_)});
+    for (const auto frame : split_frames(array, array.copies.back())) forbid_huge_pages(frame);
     return;
   }
   for (const int node : replica_nodes(partition(), mapping_)) {
@@ -105,6 +94,13 @@ void Data::map_array(const ArraySpec& spec) {
     }
     array.copies.push_back({Buffer(size, pages_), node});
   }
+}
+
+// A huge page lies on one node, so one that two parts shared would be remote for one of them.
+std::vector<std::span<std::byte>> Data::split_frames(const Array& array, const Copy& copy) const {
+  if (pages_ != PageKind::huge) return {};
+  const std::vector<Bytes> borders(array.part_offsets.begin(), array.part_offsets.end() - 1);
+  return huge_frames_cut_at(copy.buffer.bytes(), borders);
 }
 
 Bytes Data::offset_of(std::size_t array, std::size_t index) const {
@@ -197,7 +193,8 @@ void Data::release() {
   if (!policy_.mover) return;
   for (const Array& array : arrays_) {
     for (const Copy& copy : array.copies) {
-      const MovableArray movable{copy.buffer.bytes(), partition().parts.size(), pages_};
+      const MovableArray movable{copy.buffer.bytes(), partition().parts.size(), pages_,
+                                 split_frames(array, copy)};
       released_.push_back(policy_.mover->release(movable));
     }
   }

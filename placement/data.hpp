@@ -24,6 +24,9 @@ struct ArraySpec {
 struct DataSpec {
   Partition partition;
   std::vector<ArraySpec> arrays;
+  // Parts follow each other without padding, even within a huge page. Units must then be whole
+  // base pages.
+  bool has_no_gaps = false;
 
   Bytes bytes() const;
 };
@@ -51,7 +54,7 @@ class Data {
   int bank_of(std::size_t array, std::size_t index, int cluster) const;
 
   // In this order. The checks take a census, and throw Invalid if the policy's promise is broken.
-  void check_start();
+  void check_start(std::string_view when = "before the timed part");
   void release();  // lets the policy's mover move the pages
   void check_end();
 
@@ -87,6 +90,7 @@ class Data {
 
   Bytes offset_of(std::size_t array, std::size_t index) const;
   void map_array(const ArraySpec& spec);
+  std::vector<std::span<std::byte>> split_frames(const Array& array, const Copy& copy) const;
   std::vector<Region> regions(const Array& array, const Copy& copy) const;
   std::vector<Region> all_regions() const;
   Units share_of_replica(const Array& array, int thread) const;

@@ -77,12 +77,8 @@ void Data::check_promise(std::string_view when) const {
       for (const Region& region : regions(arrays_[array], copy))
         astray += astray_in(region, array, copy);
 
-      const double astray_share = share(astray, total(found));
-      if (astray_share > kTolerance) {
-        throw Invalid(
-            "{} the timed part, {:.0f}% of the {} was not where the policy puts it (found {}); {}",
-            when, 100 * astray_share, spec_.arrays[array].name, describe(found), kRemedy);
-      }
+      if (const auto fault = broken_promise(spec_.arrays[array].name, astray, found))
+        throw Invalid("{}, {}; {}", when, *fault, kRemedy);
     }
   }
 }
@@ -102,9 +98,9 @@ void Data::check_that_nothing_moved() {
   }
 }
 
-void Data::check_start() {
+void Data::check_start(std::string_view when) {
   take_census();
-  check_promise("before");
+  check_promise(when);
 }
 
 void Data::check_end() {
@@ -114,7 +110,7 @@ void Data::check_end() {
     return;
   }
   check_that_nothing_moved();
-  check_promise("after");
+  check_promise("after the timed part");
 }
 
 std::optional<double> Data::local_fraction(const std::vector<Visit>& visits) const {

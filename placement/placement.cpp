@@ -119,4 +119,10 @@ Placement Placement::parse(std::string_view typed, const Mapping& mapping, WorkK
   return placement;
 }
 
+void Placement::check_mover() const {
+  if (!pages.mover || sole_node()) return;
+  if (const auto refusal = refusal_of_mover(*pages.mover))
+    throw Error("{} cannot work here: {}", name, *refusal);
+}
+
 }  // namespace numagauge

@@ -21,6 +21,9 @@ struct Placement {
 
   // Whether the user named neither banks nor a schedule.
   bool is_plain() const { return name == policy->name; }
+  // For the libraries: throws Error if the policy would leave pages where they are, although there
+  // is another node to move them to.
+  void check_mover() const;
 
   std::string name;                     // as the user wrote it
   const PolicyEntry* policy = nullptr;  // in the registry

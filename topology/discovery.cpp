@@ -1,5 +1,7 @@
 // Builds a Machine from hwloc. The topology is loaded whole and filtered here, because hwloc's own
 // restriction drops memory-less nodes, and their distances with them.
+#include "topology/discovery.hpp"
+
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -59,9 +61,12 @@ void keep_only(std::set<int>& ids, const std::vector<int>& kept) {
 
 class MachineReader {
  public:
-  MachineReader(hwloc_topology_t topology, bool is_host)
-      : topology_(topology), all_nodes_(hwloc::objects(topology, HWLOC_OBJ_NUMANODE)) {
-    machine_.is_host = is_host;
+  // Only the host has an affinity mask.
+  MachineReader(hwloc_topology_t topology, std::optional<std::vector<int>> mask)
+      : topology_(topology),
+        mask_(std::move(mask)),
+        all_nodes_(hwloc::objects(topology, HWLOC_OBJ_NUMANODE)) {
+    machine_.is_host = mask_.has_value();
     std::sort(all_nodes_.begin(), all_nodes_.end(),
               [](hwloc_obj_t a, hwloc_obj_t b) { return id_of(a) < id_of(b); });
   }
@@ -99,7 +104,7 @@ class MachineReader {
     }
     if (!machine_.is_host) return;
     // hwloc honours cgroups, but neither taskset nor numactl --membind.
-    keep_only(granted_cpus_, granted_cpus());
+    keep_only(granted_cpus_, *mask_);
     const InheritedPolicy policy = inherited_memory_policy();
     if (policy.binds) keep_only(granted_nodes_, policy.nodes);
   }
@@ -321,6 +326,7 @@ class MachineReader {
   }
 
   hwloc_topology_t topology_;
+  std::optional<std::vector<int>> mask_;
   std::vector<hwloc_obj_t> all_nodes_;  // by id, with or without memory, granted or not
   std::set<int> granted_cpus_;
   std::set<int> granted_nodes_;
@@ -358,7 +364,9 @@ std::string_view why_unreadable(const std::string& xml) {
 
 }  // namespace
 
-Machine Machine::host() {
+Machine Machine::host() { return host_with_cpus(granted_cpus()); }
+
+Machine host_with_cpus(const std::vector<int>& cpus) {
   refuse_another_machine();
   const hwloc::Topology topology = hwloc::new_topology();
   const int status = hwloc_topology_load(topology.get());
@@ -366,7 +374,7 @@ Machine Machine::host() {
   if (hwloc_topology_is_thissystem(topology.get()) == 0) {
     throw InputError("hwloc does not describe this machine; unset the HWLOC_ variables");
   }
-  return MachineReader(topology.get(), true).read();
+  return MachineReader(topology.get(), cpus).read();
 }
 
 Machine Machine::from_xml(const std::string& path) {
@@ -376,7 +384,7 @@ Machine Machine::from_xml(const std::string& path) {
   int status = hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), length_with_null);
   if (status == 0) status = hwloc_topology_load(topology.get());
   if (status != 0) throw InputError("{}: {}", path, why_unreadable(xml));
-  return MachineReader(topology.get(), false).read();
+  return MachineReader(topology.get(), std::nullopt).read();
 }
 
 Machine Machine::synthetic(const std::string& description) {
@@ -386,7 +394,7 @@ Machine Machine::synthetic(const std::string& description) {
   if (status != 0) {
     throw InputError("'{}' is not a synthetic topology; see hwloc's manual", description);
   }
-  return MachineReader(topology.get(), false).read();
+  return MachineReader(topology.get(), std::nullopt).read();
 }
 
 }  // namespace numagauge

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/application/application_trial.hpp"
+#include "placement/pages/huge_pages.hpp"
 #include "results/records/metrics.hpp"
 
 namespace numagauge {
@@ -45,13 +46,6 @@ void arrange_as_in_paper(Section& section, const Section& table) {
   section.series = table.series;
   section.pivot = table.pivot;
   section.labels = table.labels;
-}
-
-// Huge pages, unless parts are so small that their padding would outweigh them.
-PageKind usual_pages(const DataSpec& data, const Mapping& mapping) {
-  const Bytes part_size = data.bytes() / data.arrays.size() / mapping.clusters();
-  const bool large = part_size >= 2 * page_size(PageKind::huge);
-  return large && !huge_page_refusal() ? PageKind::huge : PageKind::base;
 }
 
 // Cases with the same input and size share their serial reference.
@@ -121,7 +115,8 @@ Sweep ApplicationPlanner::common_axes(const Point& own, const Workload& workload
     plan_.note(
         "OMP_THREAD_LIMIT allows too few threads, so it runs on pthreads; unset it for OpenMP");
   }
-  const PageKind pages = usual_pages(workload.data, request_.mapping);
+  const Bytes mean_array_size = workload.data.bytes() / workload.data.arrays.size();
+  const PageKind pages = usual_pages(mean_array_size, request_.mapping.clusters());
   const Sweep sweep = Sweep(own)
                           .over(kRuntime, request_.values(kRuntime, {usual_runtime}))
                           .over(kPages, request_.values(kPages, {pages}));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "topology/memory_policy.hpp"
+#include "harness/application/placement_facts.hpp"
 
 namespace numagauge {
 namespace {
@@ -29,27 +29,6 @@ double guess_repetition_seconds(const ApplicationCase& setup, const Demand& dema
   const double pass = std::max(setup.workload->serial_seconds / cores, gigabytes / kOneBankSpeed);
   // There is the first pass, and the last steady one may end late by a whole pass.
   return kSteadySeconds + 2 * pass + start + moving + gigabytes / kCheckingSpeed;
-}
-
-void describe_placement(const Placement& placement, CaseFacts& facts) {
-  facts.pages = placement.pages_name;
-  facts.schedule = placement.schedule.name;
-  facts.effort = placement.effort;
-  facts.pages_advice = placement.pages_advice;
-  facts.schedule_advice = placement.schedule.advice;
-  facts.advice_implies_schedule = placement.schedule.is_usual;
-  facts.is_baseline = placement.policy->is_baseline && placement.is_plain();
-  facts.pays_off_later = placement.policy->pays_off_later;
-}
-
-std::optional<std::string> refusal_of_mover(const PageMover& mover) {
-  if (auto refusal = mover.refusal()) return refusal;
-  const std::string inherited = inherited_memory_policy().text;
-  if (!mover.needs_default_policy || inherited.empty()) return std::nullopt;
-  return fmt::format(
-      "the inherited memory policy ({}) would decide where its pages go; start numagauge without "
-      "numactl or --mem-bind",
-      inherited);
 }
 
 bool has_too_few_items_to_steal(const ApplicationCase& setup) {

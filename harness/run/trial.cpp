@@ -10,6 +10,7 @@
 #include "base/clock.hpp"
 #include "harness/run/lost_time.hpp"
 #include "harness/run/markers.hpp"
+#include "placement/pages/huge_pages.hpp"
 
 namespace numagauge {
 namespace {
@@ -17,8 +18,6 @@ namespace {
 // Starting and stopping the counters takes milliseconds, which a shorter window would show.
 constexpr double kLeastCountedSeconds = 0.5;
 constexpr double kPassLoopSeconds = 0.1;
-// With fewer huge pages than this, the TLB misses of the rest begin to show in a latency.
-constexpr double kLeastHugeFraction = 0.9;
 
 // A sample can be shorter than a quota's period, and so escape it. A program would not.
 bool exceeds_quota(const std::vector<int>& cpus) {

@@ -82,4 +82,13 @@ std::string describe(const NodeBytes& bytes) {
   return join(shares);
 }
 
+std::optional<std::string> broken_promise(std::string_view name, Bytes astray,
+                                          const NodeBytes& found) {
+  const auto all = static_cast<double>(std::max<Bytes>(total(found), 1));
+  const double astray_share = static_cast<double>(astray) / all;
+  if (astray_share <= kTolerance) return std::nullopt;
+  return fmt::format("{:.0f}% of the {} was not where the policy puts it (found {})",
+                     100 * astray_share, name, describe(found));
+}
+
 }  // namespace numagauge

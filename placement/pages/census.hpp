@@ -43,5 +43,8 @@ std::string describe(const NodeBytes& bytes);
 
 // A policy keeps its promise while no more than this share of its pages is astray.
 inline constexpr double kTolerance = 0.01;
+// Says what is wrong with the named array, if more than that share of what was found is astray.
+std::optional<std::string> broken_promise(std::string_view name, Bytes astray,
+                                          const NodeBytes& found);
 
 }  // namespace numagauge

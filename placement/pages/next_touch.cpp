@@ -5,21 +5,35 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cerrno>
-#include <csignal>
 #include <mutex>
 
 #include "base/files.hpp"
 #include "base/waiting.hpp"
+#include "placement/pages/fault_handler.hpp"
+#include "placement/pages/move_pages.hpp"
+#include "placement/pages/range_policy.hpp"
 
 namespace numagauge {
 
 struct NextTouch::Range {
   enum State : std::uint8_t { armed, opening, open };
 
+  std::span<std::byte> chunk(std::size_t index) const {
+    const Bytes end = index + 1 < starts.size() ? starts[index + 1] : bytes.size();
+    return bytes.subspan(starts[index], end - starts[index]);
+  }
+  std::size_t chunk_at(const std::byte* address) const {
+    const Bytes offset = address - bytes.data();
+    return std::upper_bound(starts.begin(), starts.end(), offset) - starts.begin() - 1;
+  }
+  bool overlaps(std::span<const std::byte> other) const {
+    return other.data() < bytes.data() + bytes.size() && bytes.data() < other.data() + other.size();
+  }
+
   std::span<std::byte> bytes;
-  Bytes chunk;
-  std::vector<std::atomic<State>> states;
+  std::vector<Bytes> starts;
+  bool is_borrowed = false;
+  std::vector<std::atomic<State>> states = std::vector<std::atomic<State>>(starts.size());
   std::atomic<Bytes> touched{0};
   bool can_move = !placement_refusal();
   std::size_t slot = 0;  // its place in `armed_slots`
@@ -29,123 +43,199 @@ namespace {
 
 using Range = NextTouch::Range;
 
-// The bounds stand here so that the handler never follows the pointer of a range that another
-// thread is just giving up.
+// The bounds stand here so that a fault looks at no range but its own.
 struct Slot {
   std::atomic<std::byte*> begin{nullptr};
   std::atomic<std::byte*> end{nullptr};
-  std::atomic<Range*> range{nullptr};
+  std::atomic<Range*> range{nullptr};  // a borrowed one belongs to its slot
+  std::atomic<int> handlers{0};        // that may be using the range
 };
 
-std::array<Slot, 64> armed_slots;
+std::array<Slot, 1024> armed_slots;
+std::atomic<std::uint64_t> times_armed{0};
 std::mutex arming_mutex;  // guards the choice of a slot, and the two variables below
 int ranges_armed = 0;
-struct sigaction previous_action{};
+// A thread may have faulted on a borrowed range just before that was opened, so the handler stays.
+bool has_ever_borrowed = false;
+
+struct Fault {
+  const std::byte* address = nullptr;
+  std::uint64_t times_armed = 0;
+  bool operator==(const Fault&) const = default;
+};
 
 // Any other model may call malloc on first use, inside the handler.
 [[gnu::tls_model("initial-exec")]] thread_local int thread_node = kNowhere;
-[[gnu::tls_model("initial-exec")]] thread_local int faults_on_open_chunks = 0;
-
-// A fault on an open chunk usually means that another thread was a little faster. So many of them
-// in a row mean a real crash, such as a jump into the data.
-constexpr int kMostFaultsOnOpenChunks = 100'000;
+[[gnu::tls_model("initial-exec")]] thread_local Fault last_unexplained_fault;
 
 bool make_accessible(std::span<std::byte> bytes) {
   return mprotect(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE) == 0;
 }
 
-// For the one thread that has won the chunk. Returns whether it is accessible now.
-bool open_and_move(Range& range, std::size_t index) {
-  const Bytes offset = index * range.chunk;
-  const Bytes size = std::min<Bytes>(range.chunk, range.bytes.size() - offset);
-  const std::span<std::byte> chunk = range.bytes.subspan(offset, size);
-  // Opening comes first: Linux 6.1 reports success for an inaccessible page, and does not move it.
-  bool opened = make_accessible(chunk);
-  // If the process has run out of mappings, opening everything merges them again.
-  if (!opened) opened = make_accessible(range.bytes);
-  if (range.can_move) move_to_node(chunk, thread_node == kNowhere ? current_node() : thread_node);
-  range.touched += size;
+bool has_marked_ends(std::span<std::byte> bytes) {
+  return is_marked(&bytes.front()) && is_marked(&bytes.back());
+}
+
+bool has_marked_end(std::span<std::byte> bytes) {
+  return is_marked(&bytes.front()) || is_marked(&bytes.back());
+}
+
+// The program may have unmapped some of a borrowed range, and mapped something else there.
+bool open_stretch(const Range& range, std::span<std::byte> stretch) {
+  if (!range.is_borrowed || has_marked_ends(stretch)) return make_accessible(stretch);
+  const Bytes page = base_page_size();
+  bool opened = true;
+  for (Bytes offset = 0; offset < stretch.size(); offset += page) {
+    if (is_marked(&stretch[offset])) opened &= make_accessible(stretch.subspan(offset, page));
+  }
   return opened;
 }
 
-// Returns whether the faulting instruction may run again.
-bool resolve_chunk(Range& range, std::size_t index) {
-  std::atomic<Range::State>& state = range.states[index];
-  Range::State seen = Range::armed;
-  const bool is_first = state.compare_exchange_strong(seen, Range::opening);
-  if (is_first) {
-    faults_on_open_chunks = 0;
-    const bool opened = open_and_move(range, index);
-    state.store(Range::open);
-    return opened;
+// If the process has run out of mappings, opening everything merges them again.
+void open_chunk(const Range& range, std::size_t index) {
+  const bool opened = open_stretch(range, range.chunk(index));
+  if (!opened) open_stretch(range, range.bytes);
+}
+
+void move_chunk(std::span<std::byte> chunk, bool on_small_stack) {
+  const int node = thread_node == kNowhere ? current_node() : thread_node;
+  if (on_small_stack) {
+    move_on_small_stack(chunk, node);
+  } else {
+    move_to_node(chunk, node);
   }
-  if (seen == Range::opening) {
+}
+
+// Only one thread wins a chunk, and it must then set the state to `open`.
+bool win_chunk(Range& range, std::size_t index) {
+  Range::State expected = Range::armed;
+  return range.states[index].compare_exchange_strong(expected, Range::opening);
+}
+
+// Returns false if the chunk was open already, so that it does not explain the fault.
+bool resolve_in(Range& range, const std::byte* address, bool on_small_stack) {
+  if (!range.overlaps({address, 1})) return false;
+  if (range.is_borrowed && !is_marked(address)) return false;
+  const std::size_t index = range.chunk_at(address);
+  std::atomic<Range::State>& state = range.states[index];
+  if (state.load() == Range::open) return false;
+  if (!win_chunk(range, index)) {
     wait_until([&] { return state.load() == Range::open; });
     return true;
   }
-  ++faults_on_open_chunks;
-  return faults_on_open_chunks < kMostFaultsOnOpenChunks;
+  // Opening comes first: Linux 6.1 reports success for an inaccessible page, and does not move it.
+  open_chunk(range, index);
+  if (range.can_move) move_chunk(range.chunk(index), on_small_stack);
+  range.touched += range.chunk(index).size();
+  state.store(Range::open);
+  return true;
 }
 
-bool resolve_fault(const siginfo_t& info) {
-  if (info.si_code != SEGV_ACCERR) return false;
-  const auto* address = static_cast<const std::byte*>(info.si_addr);
-  for (const Slot& slot : armed_slots) {
-    if (address < slot.begin.load() || address >= slot.end.load()) continue;
+// Another thread may have opened the page between the fault and its handler. If so, the access
+// succeeds the next time; if it faults again, it is none of our business.
+bool deserves_second_try(const std::byte* address) {
+  const Fault fault{address, times_armed.load()};
+  const bool is_repeated = fault == last_unexplained_fault;
+  last_unexplained_fault = is_repeated ? Fault{} : fault;
+  return !is_repeated;
+}
+
+bool resolve_fault(const std::byte* address, bool on_small_stack) {
+  for (Slot& slot : armed_slots) {
+    if (address >= slot.end.load() || address < slot.begin.load()) continue;
+    ++slot.handlers;
     Range* range = slot.range.load();
-    if (range == nullptr) return false;
-    return resolve_chunk(*range, (address - range->bytes.data()) / range->chunk);
+    const bool resolved = range != nullptr && resolve_in(*range, address, on_small_stack);
+    --slot.handlers;
+    if (resolved) return true;
   }
-  return false;
+  return deserves_second_try(address);
 }
 
-void on_fault(int signal, siginfo_t* info, void* context) {
-  const int saved_errno = errno;
-  const bool resolved = resolve_fault(*info);
-  errno = saved_errno;
-  if (resolved) return;
-  if (previous_action.sa_handler == SIG_DFL || previous_action.sa_handler == SIG_IGN) {
-    // The faulting instruction runs again and crashes as it would have; a sent signal is resent.
-    sigaction(signal, &previous_action, nullptr);
-    const bool was_sent = info->si_code <= 0;
-    if (was_sent) raise(signal);
-  } else if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
-    previous_action.sa_sigaction(signal, info, context);
-  } else {
-    previous_action.sa_handler(signal);
-  }
-}
-
-void install_fault_handler() {
-  struct sigaction action{};
-  action.sa_sigaction = on_fault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  sigaction(SIGSEGV, &action, &previous_action);
-}
+// The functions from here on need the mutex.
 
 std::size_t free_slot() {
   for (std::size_t index = 0; index < armed_slots.size(); ++index) {
     if (armed_slots[index].range.load() == nullptr) return index;
   }
-  throw Error("at most {} ranges can await next-touch; release one", armed_slots.size());
+  throw Error("at most {} arrays can await next-touch; use or release some of them first",
+              armed_slots.size());
+}
+
+void open_untouched_chunks(Range& range) {
+  if (!range.is_borrowed) {
+    make_accessible(range.bytes);
+    return;
+  }
+  for (std::size_t index = 0; index < range.starts.size(); ++index) {
+    if (!win_chunk(range, index)) continue;
+    if (has_marked_end(range.chunk(index))) open_chunk(range, index);
+    range.states[index].store(Range::open);
+  }
+}
+
+void disarm_range(Range& range) {
+  open_untouched_chunks(range);
+  for (const auto& state : range.states) wait_until([&] { return state.load() != Range::opening; });
+  Slot& slot = armed_slots[range.slot];
+  slot.end = nullptr;
+  slot.range = nullptr;
+  wait_until([&] { return slot.handlers.load() == 0; });
+  --ranges_armed;
+  if (ranges_armed == 0 && !has_ever_borrowed) remove_fault_handler();
+}
+
+// The protection comes last, so that no fault finds the handler unprepared.
+void arm_range(Range& range) {
+  range.slot = free_slot();
+  Slot& slot = armed_slots[range.slot];
+  slot.range = &range;
+  slot.begin = range.bytes.data();
+  slot.end = range.bytes.data() + range.bytes.size();
+  ++ranges_armed;
+  ++times_armed;
+  install_fault_handler(resolve_fault);
+  if (mprotect(range.bytes.data(), range.bytes.size(), PROT_NONE) == 0) return;
+  const std::string cause = errno_text();
+  disarm_range(range);
+  throw Error("cannot arm next-touch: {}; raise vm.max_map_count", cause);
+}
+
+// Whether every chunk has been touched or unmapped.
+bool is_spent(const Range& range) {
+  for (std::size_t index = 0; index < range.starts.size(); ++index) {
+    if (range.states[index].load() != Range::open && has_marked_end(range.chunk(index)))
+      return false;
+  }
+  return true;
+}
+
+// Ends the borrowed ranges that overlap this one, and on the way those that are spent.
+void end_borrowed_ranges(std::span<std::byte> overlapped) {
+  for (const Slot& slot : armed_slots) {
+    Range* range = slot.range.load();
+    if (range == nullptr || !range->is_borrowed) continue;
+    if (!range->overlaps(overlapped) && !is_spent(*range)) continue;
+    const std::unique_ptr<Range> owned(range);
+    disarm_range(*owned);
+  }
+}
+
+std::vector<Bytes> equal_chunks(Bytes size, Bytes chunk) {
+  std::vector<Bytes> starts;
+  for (Bytes offset = 0; offset < size; offset += chunk) starts.push_back(offset);
+  return starts;
 }
 
 }  // namespace
 
 NextTouch::NextTouch(std::span<std::byte> range, Bytes chunk)
-    : range_(new Range{range, chunk,
-                       std::vector<std::atomic<Range::State>>(divide_up(range.size(), chunk))}) {
+    : NextTouch(range, equal_chunks(range.size(), chunk)) {}
+
+NextTouch::NextTouch(std::span<std::byte> range, std::vector<Bytes> chunk_starts)
+    : range_(new Range{range, std::move(chunk_starts)}) {
   const std::scoped_lock lock(arming_mutex);
-  range_->slot = free_slot();
-  if (mprotect(range.data(), range.size(), PROT_NONE) != 0)
-    throw Error("cannot arm next-touch: {}", errno_text());
-  // The end comes last, since it is what makes the handler look at the slot.
-  Slot& slot = armed_slots[range_->slot];
-  slot.range = range_.get();
-  slot.begin = range.data();
-  slot.end = range.data() + range.size();
-  if (ranges_armed == 0) install_fault_handler();
-  ++ranges_armed;
+  arm_range(*range_);
 }
 
 NextTouch::NextTouch(NextTouch&&) noexcept = default;
@@ -153,12 +243,23 @@ NextTouch::NextTouch(NextTouch&&) noexcept = default;
 NextTouch::~NextTouch() {
   if (!range_) return;
   const std::scoped_lock lock(arming_mutex);
-  make_accessible(range_->bytes);
-  Slot& slot = armed_slots[range_->slot];
-  slot.end = nullptr;
-  slot.range = nullptr;
-  --ranges_armed;
-  if (ranges_armed == 0) sigaction(SIGSEGV, &previous_action, nullptr);
+  disarm_range(*range_);
+}
+
+void NextTouch::arm_borrowed(std::span<std::byte> range, std::vector<Bytes> chunk_starts) {
+  const std::scoped_lock lock(arming_mutex);
+  end_borrowed_ranges(range);
+  const bool marked = mark_range(range);
+  if (!marked) throw Error("cannot arm next-touch: {}; raise vm.max_map_count", errno_text());
+  has_ever_borrowed = true;
+  std::unique_ptr<Range> borrowed(new Range{range, std::move(chunk_starts), true});
+  arm_range(*borrowed);
+  [[maybe_unused]] const Range* owned_by_slot = borrowed.release();
+}
+
+void NextTouch::disarm_borrowed(std::span<std::byte> range) {
+  const std::scoped_lock lock(arming_mutex);
+  end_borrowed_ranges(range);
 }
 
 Bytes NextTouch::touched_bytes() const { return range_->touched; }

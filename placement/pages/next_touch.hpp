@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "placement/pages/kernel.hpp"
 
@@ -15,15 +16,24 @@ namespace numagauge {
 // Keeps a range armed while it lives. The memory stays the caller's, and must outlive it.
 class NextTouch {
  public:
-  // `range` is whole pages, and `chunk` a multiple of their size. Throws Error if the range
-  // cannot be protected, or if 64 ranges are armed already.
+  // `range` is whole pages, and so is each chunk. Both throw Error if the range cannot be
+  // protected, or if 1,024 ranges are armed already.
   NextTouch(std::span<std::byte> range, Bytes chunk);
+  // The chunks' offsets ascend from 0.
+  NextTouch(std::span<std::byte> range, std::vector<Bytes> chunk_starts);
   NextTouch(NextTouch&&) noexcept;
   NextTouch& operator=(NextTouch&&) = delete;
   // Opens the chunks that nobody touched, where they are. No thread may be using the range.
   ~NextTouch();
 
   Bytes touched_bytes() const;
+
+  // For a program's own memory, which has no object to say when it ends. The range is marked (see
+  // range_policy.hpp), and only memory that still has the mark is ever opened. So the program may
+  // unmap it while it is armed. Other threads may use it during both calls.
+  static void arm_borrowed(std::span<std::byte> range, std::vector<Bytes> chunk_starts);
+  // Opens all of each borrowed range that overlaps this one.
+  static void disarm_borrowed(std::span<std::byte> range);
 
   // Small enough to follow the borders of `parts` parts, large enough to keep faults cheap.
   static Bytes chunk_for(Bytes size, std::size_t parts, PageKind pages);

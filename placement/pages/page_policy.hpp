@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/registry.hpp"
-#include "placement/pages/kernel.hpp"
+#include "placement/pages/buffer.hpp"
 #include "topology/mapping.hpp"
 
 namespace numagauge {
@@ -19,12 +19,17 @@ struct BankShare {
   int weight = 1;
 };
 using BankShares = std::vector<BankShare>;
+NodeWeights to_nodes(const BankShares& banks, const Mapping& mapping);
 
 // One copy of an array, in whole pages.
 struct MovableArray {
   std::span<std::byte> bytes;
   std::size_t parts = 1;  // one for each cluster that works on it
   PageKind pages = PageKind::base;
+  // Among huge pages, the stretches that have base pages because a part ends inside them.
+  std::vector<std::span<std::byte>> split_frames = {};
+  // The memory is a program's own, which may free it without notice. No handle is kept for it.
+  bool is_borrowed = false;
 };
 
 // What a policy supplies if its pages move after the start. Only that start is then promised.
@@ -40,6 +45,7 @@ struct PageMover {
 
   bool needs_default_policy = false;  // the arrays must not be given any memory policy
   bool hides_pages = false;           // a page that it is about to move may look absent
+  bool works_by_faults = false;       // it makes pages inaccessible, and handles SIGSEGV
   bool is_gradual = false;            // it takes many passes, which go on until locality settles
   bool needs_fresh_process = false;   // its past in a process changes what it does
 };
@@ -53,6 +59,12 @@ struct PagePolicy {
   bool replicates = false;    // read-only data is copied to every cluster's node
   std::optional<PageMover> mover = std::nullopt;
 };
+
+// Where the policy puts the data of the thread `owner` at the start.
+NodeWeights start_nodes(const PagePolicy& policy, const Mapping& mapping, const Seat& owner,
+                        const Seat& main_thread);
+// Why the mover cannot work in this process, if it cannot.
+std::optional<std::string> refusal_of_mover(const PageMover& mover);
 
 // The kernel's memory policy that gives a whole, unchanged program the same pages.
 enum class ProcessPolicy {

@@ -1,56 +1,37 @@
-#include <omp.h>
-
 #include <numeric>
 
 #include "placement/data.hpp"
+#include "placement/existing/caller_openmp.hpp"
+#include "placement/pages/huge_pages.hpp"
 #include "placement/placement.hpp"
 #include "placement/public/numagauge/placement.hpp"
 #include "placement/work/scheduler.hpp"
-#include "topology/affinity.hpp"
+#include "topology/discovery.hpp"
 
 namespace numagauge {
 namespace {
 
 // An array of more bytes than this is a mistake, and its size might overflow.
 constexpr Bytes kLargestArray = Bytes{1} << 50;
-// With fewer huge pages for each thread, the threads' slices would be too uneven.
-constexpr std::size_t kFewestHugeUnitsPerThread = 16;
 
-std::vector<int> cpus_of_openmp_places() {
-  std::vector<int> cpus;
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> of_place(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, of_place.data());
-    cpus.insert(cpus.end(), of_place.begin(), of_place.end());
-  }
-  return cpus;
-}
-
-// Under OMP_PROC_BIND, libgomp has confined the caller to its first place. A library cannot look
-// at the mask before that, but the places together give it back.
 Mapping host_mapping(const std::string& layout) {
-  const std::vector<int> own = thread_cpus();
-  const std::vector<int> places = cpus_of_openmp_places();
-  if (!places.empty()) bind_thread(places);
-  granted_cpus();  // its first call records the caller's mask
-  bind_thread(own);
-
-  Machine machine = Machine::host();
+  Machine machine = host_with_cpus(caller_openmp::reachable_cpus());
   Layout chosen = Layout::named(layout, machine);
   return {std::move(chosen), std::move(machine)};
 }
 
-// A unit is whole pages and whole elements, so that parts need no padding and the array has no
-// gaps.
-Bytes unit_size(PageKind pages, std::size_t element_size) {
-  return std::lcm<Bytes>(page_size(pages), element_size);
-}
+// The caller is one of the team only during a call. Threads that it starts inherit its mask, so a
+// caller that stayed pinned would crowd all of the program's own threads onto one CPU.
+class PinnedCaller {
+ public:
+  explicit PinnedCaller(Team& team) : team_(team) { team_.pin_caller(); }
+  PinnedCaller(const PinnedCaller&) = delete;
+  PinnedCaller& operator=(const PinnedCaller&) = delete;
+  ~PinnedCaller() { team_.unpin_caller(); }
 
-PageKind pages_for(Bytes size, std::size_t element_size, std::size_t threads) {
-  const Bytes huge_units = size / unit_size(PageKind::huge, element_size);
-  const bool large = huge_units >= kFewestHugeUnitsPerThread * threads;
-  return large && !huge_page_refusal() ? PageKind::huge : PageKind::base;
-}
+ private:
+  Team& team_;
+};
 
 }  // namespace
 
@@ -59,6 +40,8 @@ struct Placer::State {
       : mapping(host_mapping(layout)),
         placement(Placement::parse(name, mapping, WorkKind::known)),
         team(mapping, threads > 0 ? mapping.seat(threads) : mapping.seat_all(), Runtime::pthreads) {
+    team.unpin_caller();
+    placement.check_mover();
   }
 
   Mapping mapping;
@@ -70,14 +53,17 @@ class Placer::Storage {
  public:
   Storage(State& state, const DataSpec& spec, PageKind pages, std::size_t elements,
           std::size_t elements_per_unit)
-      : count(elements),
+      : team(state.team),
+        count(elements),
         per_unit(elements_per_unit),
         data(spec, state.placement.pages, pages, state.team),
         scheduler(state.team, spec.partition, usual_grain(spec.partition), state.placement.schedule,
                   {}, 1) {
+    data.check_start("when it had been written");
     data.release();
   }
 
+  Team& team;
   std::size_t count;
   std::size_t per_unit;
   Data data;
@@ -94,26 +80,31 @@ std::shared_ptr<Placer::Storage> Placer::allocate_bytes(std::size_t count, std::
   if (count > kLargestArray / element_size)
     throw InputError("{} elements are more than any memory holds", count);
   const Seating& seats = state_->team.seats();
-  const PageKind pages = pages_for(count * element_size, element_size, seats.size());
-  const Bytes unit_bytes = unit_size(pages, element_size);
+  const PageKind pages = usual_pages(count * element_size, state_->mapping.clusters());
+  // A unit is whole pages and whole elements, so that parts need no padding.
+  const Bytes unit_bytes = std::lcm<Bytes>(base_page_size(), element_size);
   const std::size_t per_unit = unit_bytes / element_size;
   const std::size_t units = std::max<std::size_t>(1, divide_up(count, per_unit));
   const auto fill = [&](std::size_t unit, std::byte* at) {
     initialise(at, unit * per_unit, std::min(count, (unit + 1) * per_unit));
   };
-  const DataSpec spec{Partition::even(units, seats), {{"array", unit_bytes, read_only, fill}}};
+  const DataSpec spec{.partition = Partition::even(units, seats),
+                      .arrays = {{"array", unit_bytes, read_only, fill}},
+                      .has_no_gaps = true};
 
   const Machine& machine = state_->mapping.machine();
   const Demand demand = Data::demand(spec, state_->placement.pages, pages, state_->mapping, seats);
   if (const auto refusal = MemoryBudget::of(machine).refusal(demand))
     throw InputError("the array does not fit under {}: {}", state_->placement.name, *refusal);
   displace_page_cache(machine, demand, pages);
+  const PinnedCaller pinned(state_->team);
   return std::make_shared<Storage>(*state_, spec, pages, count, per_unit);
 }
 
 void* Placer::data_of(const Storage& storage) { return storage.data.unit(0, 0, 0); }
 
 void Placer::visit(Storage& storage, const Visitor& body) {
+  const PinnedCaller pinned(storage.team);
   storage.scheduler.begin_pass();
   const auto visit_units = [&](const Worker& worker, Units units) {
     body(storage.data.unit(0, 0, worker.cluster), units.begin * storage.per_unit,

@@ -1,15 +1,11 @@
 #include "placement/work/team.hpp"
 
-#include <omp.h>
-
 #include "base/files.hpp"
 #include "placement/pages/next_touch.hpp"
 #include "placement/work/openmp_threads.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {
-
-int openmp_thread_limit() { return omp_get_thread_limit(); }
 
 Team::Team(const Mapping& mapping, Seating seats, Runtime runtime)
     : mapping_(mapping),
@@ -48,11 +44,21 @@ void Team::start_threads() {
 void Team::end_threads() noexcept {
   fork_join_.fork(nullptr);
   for (std::thread& thread : threads_) thread.join();
-  // An idle libgomp worker would spin for 9 ms, or for ever under OMP_WAIT_POLICY=active.
-  if (runtime_ == Runtime::openmp) omp_pause_resource_all(omp_pause_soft);
+  if (runtime_ == Runtime::openmp) end_openmp_threads();
+  unpin_caller();
+}
+
+void Team::unpin_caller() noexcept {
+  if (caller_cpus_.empty()) return;
   NextTouch::set_thread_node(kNowhere);
   CpuClaim::set_thread_cpu(CpuClaim::kUnpinned);
   bind_thread(caller_cpus_);
+  caller_cpus_.clear();
+}
+
+void Team::pin_caller() {
+  if (caller_cpus_.empty()) caller_cpus_ = thread_cpus();
+  pin(0);
 }
 
 void Team::serve(int thread) {
@@ -69,21 +75,6 @@ void Team::run(const Job& job) {
     run_on_pthreads(job);
   }
   error_.rethrow();
-}
-
-void Team::run_on_openmp(const Job& job) {
-  omp_set_dynamic(0);
-  int granted = 0;
-#pragma omp parallel num_threads(size())
-  {
-    const int thread = omp_get_thread_num();
-    if (thread == 0) granted = omp_get_num_threads();
-    if (omp_get_num_threads() == size()) perform(thread, job);
-  }
-  if (granted != size()) {
-    throw Skipped("OpenMP gave {} of {} threads; unset OMP_THREAD_LIMIT or use --runtime pthreads",
-                  granted, size());
-  }
 }
 
 void Team::run_on_pthreads(const Job& job) {

@@ -38,6 +38,11 @@ class Team {
   // Throws Invalid if any job began or ended on another CPU than its thread's.
   void check_seats() const;
 
+  // For a Team that lives on while its caller does other things. The first gives the caller back
+  // the mask that it had before it was pinned, and the second must come before the next job.
+  void unpin_caller() noexcept;
+  void pin_caller();
+
   int size() const { return static_cast<int>(seats_.size()); }
   const Seating& seats() const { return seats_; }
   const Mapping& mapping() const { return mapping_; }
@@ -52,16 +57,19 @@ class Team {
   void start_threads();
   void end_threads() noexcept;
   void serve(int thread);
-  void run_on_openmp(const Job& job);
   void run_on_pthreads(const Job& job);
   void perform(int thread, const Job& job) noexcept;
   void pin(int thread);
   void note_cpu(int thread);
 
+  // In team_openmp.cpp.
+  void run_on_openmp(const Job& job);
+  static void end_openmp_threads();
+
   const Mapping& mapping_;
   Seating seats_;
   Runtime runtime_;
-  std::vector<int> caller_cpus_;
+  std::vector<int> caller_cpus_;  // empty while the caller is not pinned
   std::deque<CpuClaim> claims_;
   std::vector<Member> members_;
   ForkJoin fork_join_;

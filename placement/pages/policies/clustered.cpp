@@ -23,16 +23,16 @@ PagePolicy bind_to_own_banks(const Mapping& mapping, const BankShares& named) {
 }
 
 PolicyEntry clustered_policy() {
-  return {
-      .name = "clustered",
-      .effort = 70,
-      .summary = "part i bound to cluster i's bank",
-      .advice =
-          "bind each node's part of the data to it with mbind, and pin that part's threads there",
-      .place = bind_to_own_banks,
-      .takes_banks = true,
-      .known_schedule = "clustered",
-      .discovered_schedule = "clustered"};
+  return {.name = "clustered",
+          .effort = 70,
+          .summary = "part i bound to cluster i's bank",
+          .advice =
+              "bind each node's part of the data to it with numagauge_place or mbind, and pin that "
+              "part's threads there",
+          .place = bind_to_own_banks,
+          .takes_banks = true,
+          .known_schedule = "clustered",
+          .discovered_schedule = "clustered"};
 }
 NUMAGAUGE_REGISTER(clustered_policy);
 

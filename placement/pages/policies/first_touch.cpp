@@ -10,7 +10,8 @@ PolicyEntry first_touch_policy() {
           .summary = "each worker initialises its own part",
           .advice =
               "initialise each array in a parallel loop with the same static schedule as the "
-              "loops that use it, and set OMP_PROC_BIND=spread OMP_PLACES=cores",
+              "loops that use it, or give it to numagauge_place, and set OMP_PROC_BIND=spread "
+              "OMP_PLACES=cores",
           .place = [](const Mapping&, const BankShares&) { return PagePolicy{}; },
           .process_policy = ProcessPolicy::local};
 }

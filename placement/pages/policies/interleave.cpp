@@ -18,7 +18,7 @@ PolicyEntry interleave_policy() {
       .effort = 30,
       .summary = "round-robin over the banks",
       .advice = "start it with numactl --interleave=all, or numagauge exec --placement interleave",
-      .advice_with_banks = "allocate with numagauge::Placer and the placement \"{}\"",
+      .advice_with_banks = "give each array to numagauge_place with the placement \"{}\"",
       .place = interleave_banks,
       .takes_banks = true,
       .process_policy = ProcessPolicy::interleave};

@@ -18,8 +18,8 @@ namespace numagauge {
 template <typename T>
 class PlacedArray;
 
-// Pinned threads and a placement. The thread that creates it is one of them while it lives, and
-// must be the only one to call it.
+// Pinned threads and a placement. The thread that creates it must be the only one to call it. It is
+// one of those threads during each call, and has its own affinity mask back in between.
 class Placer {
  public:
   // `placement` and `layout` are as on numagauge's command line; 0 threads is one for each core.
@@ -31,7 +31,7 @@ class Placer {
 
   // Element i starts as value_of(i), which many threads may call at once. `replicate` copies an
   // array of const T to every node. Under next-touch, system calls fail with EFAULT on elements
-  // that no thread has touched yet.
+  // that no thread has touched yet. It throws if the pages are not where the placement puts them.
   template <typename T, typename ValueOf>
   PlacedArray<T> allocate(std::size_t count, const ValueOf& value_of);
 

@@ -1,0 +1,1 @@
+numagauge_folder(existing STATIC UNTIMED USES placement LIBRARIES external::numa)
