@@ -21,6 +21,6 @@ add_dependencies(numagauge_placement placement_registered placement_openmp place
 
 add_subdirectory(existing)
 
-# numagauge::placement, for C++.
-numagauge_installed_library(placement public/placer.cpp)
+# numagauge::placement, for C, Fortran and C++.
+numagauge_installed_library(placement public/placer.cpp public/c_interface.cpp)
 target_link_libraries(numagauge-placement PRIVATE numagauge_existing)
