@@ -5,6 +5,7 @@
 #include <future>
 
 #include "results/records/folder.hpp"
+#include "results/records/kernel_results.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge::cli {
@@ -39,7 +40,9 @@ Folders::Folders(const std::vector<std::string>& operands) {
     std::error_code ignored;
     if (!fs::exists(operand, ignored)) throw not_a_run_folder(operand);
     // DIR/* also matches a batch's logs and report.
-    if (fs::is_regular_file(operand, ignored) && operands.size() > 2) continue;
+    const bool is_other_file =
+        fs::is_regular_file(operand, ignored) && !holds_kernel_results(operand);
+    if (is_other_file && operands.size() > 2) continue;
     const std::vector<std::string> inside = run_folders_in(operand);
     if (inside.empty()) {
       paths_.push_back(operand);
@@ -51,7 +54,12 @@ Folders::Folders(const std::vector<std::string>& operands) {
   if (paths_.empty()) throw not_a_run_folder(operands.front());
 }
 
-Summary Folders::load(std::size_t index) const { return summarise(load_run(paths_.at(index))); }
+Summary Folders::load(std::size_t index) const {
+  const std::string& path = paths_.at(index);
+  std::error_code ignored;
+  const bool is_file = fs::is_regular_file(path, ignored);
+  return summarise(is_file ? load_kernel_results(path) : load_run(path));
+}
 
 std::vector<Summary> Folders::load_repeats() const {
   std::vector<Summary> runs;
@@ -81,7 +89,8 @@ Fleet Folders::load_fleet(const std::function<void(const Summary&)>& each) const
       if (each) each(run);
     } catch (const InputError& error) {
       if (size() == 1 && !from_parent_) throw;
-      fleet.add_absent(path, holds_run(path) ? error.what() : path + " holds no run");
+      const bool is_damaged = holds_run(path) || holds_kernel_results(path);
+      fleet.add_absent(path, is_damaged ? error.what() : path + " holds no run");
     }
   }
   return fleet;

@@ -12,7 +12,8 @@ namespace numagauge::cli {
 // All of its functions throw InputError for a folder that they cannot use.
 class Folders {
  public:
-  // A folder of run folders, as scripts/slurm/submit makes, stands for all of them.
+  // A folder of run folders, as scripts/slurm/submit makes, stands for all of them. The JSON file
+  // of a user's own kernel stands for a run.
   explicit Folders(const std::vector<std::string>& operands);
 
   std::size_t size() const { return paths_.size(); }

@@ -34,7 +34,12 @@ std::string usual_page_path(const Arguments& arguments) {
   const std::string& first = arguments.operands.front();
   const bool checks_a_run = arguments.has("expect") && holds_run(first);
   if (arguments.operands.size() > 1 || checks_a_run) return "comparison.html";
-  return std::filesystem::path(first) / "report.html";
+  std::filesystem::path operand = first;
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(operand, ignored)) return operand / "report.html";
+  // The page of a kernel's JSON file goes beside it, and never in its place.
+  if (operand.extension() == ".json") operand.replace_extension();
+  return operand.string() + ".html";
 }
 
 void create_figure_folder(const std::string& folder) {
@@ -50,6 +55,7 @@ int report(const Arguments& arguments) {
   check_writable(path);
   check_not_run_file(path);
   check_not_input(path, arguments.get("expect"));
+  for (const std::string& operand : arguments.operands) check_not_input(path, operand);
   const std::string figures = arguments.get("figures");
   if (!figures.empty()) create_figure_folder(figures);
   try {

@@ -1,4 +1,17 @@
-numagauge_folder(harness STATIC UNTIMED EXCLUDE likwid_helper USES placement results LIBRARIES benchmark::benchmark external::hwy)
+# What the installed library needs of the harness. The rest may link likwid, which is under the GPL.
+set(evidence application/placement_facts.cpp host/dimm_slots.cpp host/dimms.cpp host/environment.cpp
+    run/lost_time.cpp run/other_work.cpp)
+add_library(numagauge_evidence STATIC ${evidence})
+target_link_libraries(numagauge_evidence PUBLIC numagauge_placement numagauge_results)
+numagauge_untimed(numagauge_evidence)
+list(JOIN evidence "|" any_evidence)
+
+# numagauge::benchmark, for users' own kernels.
+numagauge_installed_library(benchmark public/kernel_cases.cpp public/kernel_flags.cpp public/kernel_trial.cpp)
+target_link_libraries(numagauge-benchmark PRIVATE numagauge_evidence numagauge_existing)
+
+numagauge_folder(harness STATIC UNTIMED EXCLUDE "likwid_helper|^(public|samples)/|${any_evidence}"
+                 USES evidence LIBRARIES benchmark::benchmark external::hwy)
 set_source_files_properties(host/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "NUMAGAUGE_VERSION=\"${PROJECT_VERSION}\";NUMAGAUGE_BUILD_TYPE=\"${CMAKE_BUILD_TYPE}\";NUMAGAUGE_SANITIZE=\"${NUMAGAUGE_SANITIZE}\"")
 

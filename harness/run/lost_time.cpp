@@ -34,27 +34,30 @@ double lost_seconds(const ThreadTimes& before, const ThreadTimes& after) {
   return queued - static_cast<double>(sleeps) * kWakeUpSeconds;
 }
 
-std::vector<ThreadTimes> LostTimeWatch::read() const {
-  std::vector<ThreadTimes> times(team_.size());
-  team_.run([&](int thread) {
-    rusage usage{};
-    getrusage(RUSAGE_THREAD, &usage);
-    const double queued = queued_seconds();
-    times[thread] = {clock_.seconds(), thread_cpu_seconds(), queued, usage.ru_nvcsw};
-  });
-  return times;
+ThreadTimes own_thread_times(const Stopwatch& clock) {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const double queued = queued_seconds();
+  return {clock.seconds(), thread_cpu_seconds(), queued, usage.ru_nvcsw};
 }
 
-bool LostTimeWatch::any_lost() const {
-  const std::vector<ThreadTimes> now = read();
-  for (std::size_t thread = 0; thread < now.size(); ++thread) {
-    const double wall = now[thread].wall_seconds - start_[thread].wall_seconds;
+bool any_lost_time(const std::vector<ThreadTimes>& before, const std::vector<ThreadTimes>& after) {
+  for (std::size_t thread = 0; thread < after.size(); ++thread) {
+    const double wall = after[thread].wall_seconds - before[thread].wall_seconds;
     // A loss as large as the least gain that a verdict names could make a false winner.
-    if (lost_seconds(start_[thread], now[thread]) > std::max(kLeastLostSeconds, kLeastGain * wall))
-      return true;
+    const double harmless = std::max(kLeastLostSeconds, kLeastGain * wall);
+    if (lost_seconds(before[thread], after[thread]) > harmless) return true;
   }
   return false;
 }
+
+std::vector<ThreadTimes> LostTimeWatch::read() const {
+  std::vector<ThreadTimes> times(team_.size());
+  team_.run([&](int thread) { times[thread] = own_thread_times(clock_); });
+  return times;
+}
+
+bool LostTimeWatch::any_lost() const { return any_lost_time(start_, read()); }
 
 double thread_cpu_seconds() {
   timespec now{};

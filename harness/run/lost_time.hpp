@@ -20,8 +20,12 @@ struct ThreadTimes {
   long sleeps = 0;
 };
 
+ThreadTimes own_thread_times(const Stopwatch& clock);
+
 // The time for which a thread wanted its CPU and did not have it.
 double lost_seconds(const ThreadTimes& before, const ThreadTimes& after);
+// Whether any thread has lost enough time to change a figure.
+bool any_lost_time(const std::vector<ThreadTimes>& before, const std::vector<ThreadTimes>& after);
 
 // It means nothing for threads that share their CPUs with each other. The team must outlive it.
 class LostTimeWatch {
