@@ -2,7 +2,7 @@
 
 Start it through scripts/model. Any NAME that is none of the five probes is run as an application,
 and its verdict is printed. "advise [PROGRAM...]" checks advise instead, on the shape 2x2.
-"profile" checks profile, and "counters" checks --counters.
+"profile" checks profile, "counters" checks --counters, and "library" the installed libraries.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from pathlib import Path
 
 from model_advise import check_advice
 from model_counters import check_counters
+from model_library import library_commands, print_library
 from model_profile import print_profiles, profile_commands
 from model_truth import LINES_IN_FLIGHT, Flow, Model
 
@@ -205,6 +206,9 @@ def measure(shape: str, delay: int, options: argparse.Namespace) -> None:
         if name == "profile":
             lines += profile_commands(program)
             continue
+        if name == "library":
+            lines += library_commands(program, options.repetitions)
+            continue
         words = [name, "--size", options.size, "--repetitions", options.repetitions, "--out", name]
         words += [*OWN_FLAGS.get(name, "").split(), *shlex.split(options.flags)]
         lines.append(f"SECONDS=0; {numagauge} run --no-report {shlex.join(words)} >/dev/null")
@@ -221,6 +225,8 @@ def measure(shape: str, delay: int, options: argparse.Namespace) -> None:
                 print_probe(name, folder / name, machine)
             elif name == "profile":
                 print_profiles(folder / name, machine.model)
+            elif name == "library":
+                print_library(folder / name, machine.model, program)
             else:
                 subprocess.run([program, "compare", folder / name], check=True)
 
