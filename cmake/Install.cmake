@@ -2,11 +2,16 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS numagauge RUNTIME DESTINATION bin)
-install(TARGETS numagauge-placement EXPORT numagauge LIBRARY DESTINATION lib)
-install(DIRECTORY placement/public/numagauge DESTINATION include)
-install(EXPORT numagauge NAMESPACE numagauge:: FILE numagauge-config.cmake DESTINATION lib/cmake/numagauge)
+install(TARGETS numagauge-placement numagauge-benchmark EXPORT numagauge LIBRARY DESTINATION lib)
+install(DIRECTORY placement/public/numagauge harness/public/numagauge DESTINATION include)
+install(EXPORT numagauge NAMESPACE numagauge:: FILE numagauge-targets.cmake DESTINATION lib/cmake/numagauge)
 write_basic_package_version_file(numagauge-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/numagauge-config-version.cmake DESTINATION lib/cmake/numagauge)
+install(FILES cmake/numagauge-config.cmake ${PROJECT_BINARY_DIR}/numagauge-config-version.cmake
+        DESTINATION lib/cmake/numagauge)
+foreach(package numagauge numagauge-benchmark)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION lib/pkgconfig)
+endforeach()
 foreach(helper numagauge-likwid numagauge-preload numagauge-profile numagauge-timer)
   if(TARGET ${helper})
     install(TARGETS ${helper} DESTINATION libexec/numagauge)
@@ -18,7 +23,7 @@ install(DIRECTORY topology/layouts scripts/slurm DESTINATION share/numagauge USE
 file(CREATE_LINK ../share/numagauge/slurm/submit ${PROJECT_BINARY_DIR}/numagauge-submit SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/numagauge-submit DESTINATION bin)
 install(FILES README.md LICENSE DESTINATION share/doc/numagauge)
-install(DIRECTORY docs DESTINATION share/doc/numagauge)
+install(DIRECTORY docs examples DESTINATION share/doc/numagauge)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT numagauge.1 numagauge.bash DEPENDS numagauge

@@ -25,7 +25,7 @@ def test_an_installation_can_be_moved_and_built_against():
     execute(
         "cmake",
         "-S",
-        ROOT / "docs/example",
+        ROOT / "examples/placer",
         "-B",
         "example",
         "-G",

@@ -31,7 +31,7 @@ def test_a_policy_and_a_probe_each_need_one_new_file():
     execute("cmake", "--build", "build", timeout=1800)
     library = ["-Lbuild/placement", "-lnumagauge-placement", "-Wl,-rpath,build/placement"]
     headers = source / "placement/public"
-    execute("c++", "-I", headers, source / "docs/example/main.cpp", *library, "-o", "example")
+    execute("c++", "-I", headers, source / "examples/placer/main.cpp", *library, "-o", "example")
 
     once = "build/numagauge run --no-report --repetitions 1 --size 256KiB --pages base"
     script = f"""set -e
