@@ -74,9 +74,15 @@ std::optional<double> across_over_local(const Grid& grid, int first, int second)
 struct Sockets {
   std::map<int, int> of_node;
   std::string source;  // empty if nothing tells, and each node is given a socket of its own
+
+  int count() const {
+    int sockets = 0;
+    for (const auto& [node, socket] : of_node) sockets = std::max(sockets, socket + 1);
+    return sockets;
+  }
 };
 
-// Linux numbers the nodes socket by socket.
+// Most firmware numbers the nodes socket by socket.
 Sockets dealt_in_order(const std::set<int>& nodes, std::size_t sockets, const std::string& source) {
   Sockets dealt{.source = source};
   std::size_t index = 0;
@@ -91,29 +97,18 @@ Sockets dealt_in_order(const std::set<int>& nodes, std::size_t sockets, const st
 // as one socket, although its ends are far apart.
 Sockets grouped(const std::set<int>& nodes, const auto& are_near) {
   Sockets sockets{.source = diagnosis::kSocketsInferred};
-  int count = 0;
+
   for (const int node : nodes) {
     const auto neighbour = std::ranges::find_if(
         sockets.of_node, [&](const auto& earlier) { return are_near(earlier.first, node); });
-    if (neighbour != sockets.of_node.end()) {
-      sockets.of_node[node] = neighbour->second;
-    } else {
-      sockets.of_node[node] = count;
-      ++count;
-    }
+    const int socket = neighbour == sockets.of_node.end() ? sockets.count() : neighbour->second;
+    sockets.of_node[node] = socket;
   }
   return sockets;
 }
 
-Sockets find_sockets(const std::vector<Test>& tests, const std::set<int>& nodes, int given) {
+Sockets infer_sockets(const std::vector<Test>& tests, const std::set<int>& nodes) {
   const Grid* main = main_grid(tests);
-  if (given > 0) {
-    if (nodes.size() > 1 && nodes.size() % given != 0) {
-      throw InputError("its {} with CPUs cannot lie evenly on {}; correct --sockets",
-                       count_of(nodes.size(), "node"), count_of(given, "socket"));
-    }
-    return dealt_in_order(nodes, given, "--sockets");
-  }
   if (main != nullptr && main->of_sockets)
     return dealt_in_order(nodes, nodes.size(), "MLC's headings");
   if (const Grid* latency = grid_of(tests, Test::Kind::latency_matrix, is_usual)) {
@@ -131,6 +126,20 @@ Sockets find_sockets(const std::vector<Test>& tests, const std::set<int>& nodes,
     });
   }
   return dealt_in_order(nodes, nodes.size(), "");
+}
+
+// Some firmware numbers the nodes of two sockets in turn, so the matrices' grouping stands wherever
+// it agrees with the number that the user gave.
+Sockets find_sockets(const std::vector<Test>& tests, const std::set<int>& nodes, int given) {
+  Sockets inferred = infer_sockets(tests, nodes);
+  if (given == 0) return inferred;
+  if (nodes.size() > 1 && nodes.size() % given != 0) {
+    throw InputError("its {} with CPUs cannot lie evenly on {}; correct --sockets",
+                     count_of(nodes.size(), "node"), count_of(given, "socket"));
+  }
+  if (inferred.count() != given) return dealt_in_order(nodes, given, "--sockets");
+  inferred.source = "--sockets";
+  return inferred;
 }
 
 void add_banks(const Nodes& nodes, const Sockets& sockets, MappingRecord& mapping) {
@@ -191,8 +200,7 @@ std::vector<int> describe_machine(const std::vector<Test>& tests, const KnownFac
   if (main != nullptr) machine.nodes = static_cast<int>(mapping.banks.size());
   machine.all_nodes = machine.nodes;
   if (!sockets.source.empty()) {
-    const int last = std::ranges::max(mapping.clusters, {}, &ClusterRecord::socket).socket;
-    machine.sockets = std::max(last + 1, facts.sockets);
+    machine.sockets = std::max(sockets.count(), facts.sockets);
     context.settings[diagnosis::kSocketSource] = sockets.source;
   }
   machine.all_sockets = machine.sockets;

@@ -37,8 +37,10 @@ Words words_of(std::string_view line) {
   return words;
 }
 
-// The line's words with one space between them. Web pages indent with no-break spaces.
+// The line's words with one space between them. Web pages indent with no-break spaces, and
+// people put marks around the figures that they ask about.
 std::string evenly_spaced(std::string line) {
+  for (const char mark : {'"', '*', '|'}) std::ranges::replace(line, mark, ' ');
   constexpr std::string_view kNoBreakSpace = "\u00a0";
   for (std::size_t at = line.find(kNoBreakSpace); at != std::string::npos;
        at = line.find(kNoBreakSpace, at))
@@ -60,7 +62,10 @@ bool has(std::string_view line, std::string_view phrase) {
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Whether a word is meant as a cell, even if it is a damaged one.
-bool looks_like_cell(const std::string& word) { return word == "-" || is_digit(word.front()); }
+bool looks_like_cell(const std::string& word) {
+  const std::size_t after_sign = word.starts_with('-') ? 1 : 0;
+  return word == "-" || is_digit(word[after_sign]);
+}
 
 // The number at the start of a text such as "1800.000MiB".
 std::optional<double> leading_number(std::string_view text) {
@@ -70,7 +75,8 @@ std::optional<double> leading_number(std::string_view text) {
 class Reader {
  public:
   Output read(std::string_view text) {
-    for (const std::string& line : split(text, '\n')) {
+    const char line_end = has(text, "\n") ? '\n' : '\r';
+    for (const std::string& line : split(text, line_end)) {
       ++line_number_;
       read_line(evenly_spaced(line));
     }
