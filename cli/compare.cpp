@@ -79,9 +79,12 @@ int compare_sides(const std::vector<Summary>& before, const std::vector<Summary>
         "options");
   }
   if (arguments.has("csv")) write_users_file(arguments.get("csv"), changes_csv(changes));
-  // Runs of one topology have these figures among their cases already, with a test of each.
-  const MachinePair machines =
-      changes.same_topology ? MachinePair{} : pair_machines(before.front(), after.front());
+  MachinePair machines;
+  // Our own runs of one topology have these figures among their cases, with a test of each.
+  if (!changes.same_topology || !before.front().context.imported.empty())
+    machines = pair_machines(before.front(), after.front());
+  if (before.size() + after.size() > 2 && !machines.figures.rows.empty())
+    machines.figures.header.front() += ", by each side's first run";
   return print_comparison(show_changes(changes, machines, gate), arguments);
 }
 

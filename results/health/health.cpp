@@ -12,11 +12,11 @@
 namespace numagauge::diagnosis {
 namespace {
 
-// "a, b and c"
+// "a, b or c"
 std::string listed(std::vector<std::string> items) {
   const std::string last = items.back();
   items.pop_back();
-  return join_present({join(items), last}, " and ");
+  return join_present({join(items), last}, " or ");
 }
 
 // A run with nothing to compare is still too noisy if its headline figures are.
@@ -26,7 +26,7 @@ void doubt_spoilt_figures(const std::vector<MachineFigure>& figures, Ledger& led
     for (const Warning warning : {Warning::disturbed, Warning::throttled, Warning::noisy}) {
       if (!figure.warnings.contains(warning)) continue;
       ledger.warnings.insert(warning);
-      ledger.undecided = {"the figures"};
+      ledger.undecided = {"the memory"};
     }
   }
 }
@@ -42,7 +42,9 @@ std::string undecided_note(const Ledger& ledger) {
     causes.emplace_back(
         "Its intervals are too wide; run on a quieter machine, or raise --repetitions.");
   }
-  return fmt::format("This run cannot judge {}. {}", listed(ledger.undecided), join(causes, " "));
+  return fmt::format("This run cannot rule out a {}fault in {}. {}",
+                     ledger.findings.empty() ? "" : "further ", listed(ledger.undecided),
+                     join(causes, " "));
 }
 
 void note_gaps(const Survey& survey, Ledger& ledger) {
@@ -74,7 +76,7 @@ Health::Outcome outcome_of(const Ledger& ledger) {
 std::string outcome_sentence(const Ledger& ledger) {
   switch (outcome_of(ledger)) {
     case Health::Outcome::healthy:
-      return fmt::format("Healthy, by a check of {}.", listed(ledger.checked));
+      return fmt::format("Healthy: no fault shows in {}.", listed(ledger.checked));
     case Health::Outcome::unhealthy:
       return fmt::format("Not healthy: {}.", count_of(ledger.findings.size(), "finding"));
     case Health::Outcome::cannot_tell:
@@ -88,9 +90,8 @@ std::string outcome_sentence(const Ledger& ledger) {
 
 std::string mode_sentence(const Survey& survey, const std::string& mode) {
   if (mode.empty()) return "";
-  const MachineRecord& machine = survey.context.mapping.machine;
-  const int sockets = std::max(machine.sockets, machine.all_sockets);
-  std::string sentence = fmt::format("Mode: {}, on {}", mode, count_of(sockets, "socket"));
+  const int sockets = count_sockets(survey.context.mapping.machine);
+  std::string sentence = fmt::format("The mode is {}, on {}", mode, count_of(sockets, "socket"));
   if (survey.is_virtual()) sentence += ", as the hypervisor shows it";
   if (lookup(survey.context.settings, kSocketSource) == kSocketsInferred)
     sentence += ", as far as the matrices show";
@@ -136,6 +137,10 @@ std::optional<Health> judge_machine(const Summary& summary) {
   check_memory(survey, ledger);
   note_gaps(survey, ledger);
 
+  // MLC's rows show the mode only where the nodes are what they seem.
+  const auto flat = MachineFinding::Kind::flat_matrix;
+  if (survey.is_imported() && std::ranges::count(ledger.findings, flat, &MachineFinding::kind) > 0)
+    health.mode.clear();
   health.outcome = outcome_of(ledger);
   health.headline =
       join_present({outcome_sentence(ledger), mode_sentence(survey, health.mode)}, " ");

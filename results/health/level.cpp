@@ -38,7 +38,8 @@ bool Level::is_hindered() const {
 }
 
 Level level_of(const MetricSummary& figure, const Warnings& warnings, const Context& context) {
-  Level level{figure.estimate, figure.better, figure.estimate.interval, warnings};
+  const Interval quartiles{quantile(figure.samples, 0.25), quantile(figure.samples, 0.75)};
+  Level level{figure.estimate, figure.better, figure.estimate.interval, quartiles, warnings};
   const bool has_range =
       figure.samples.size() >= kFewestBoundingSamples || !context.imported.empty();
   if (!level.bounds && has_range) {
@@ -52,16 +53,19 @@ Level typical(const std::vector<Level>& levels) {
   std::vector<double> medians;
   std::vector<std::optional<Interval>> intervals;
   std::vector<std::optional<Interval>> bounds;
+  std::vector<std::optional<Interval>> quartiles;
   std::map<Warning, int> warned;
   for (const Level& level : levels) {
     medians.push_back(level.median());
     intervals.push_back(level.estimate.interval);
     bounds.push_back(level.bounds);
+    quartiles.emplace_back(level.quartiles);
     for (const Warning warning : level.warnings) ++warned[warning];
   }
   Level middle{.estimate = {median(medians), typical_interval(intervals)},
                .better = levels.front().better,
-               .bounds = typical_interval(bounds)};
+               .bounds = typical_interval(bounds),
+               .quartiles = *typical_interval(quartiles)};
   for (const auto& [warning, count] : warned) {
     if (count >= kLeastWarnedLevels * static_cast<double>(levels.size()))
       middle.warnings.insert(warning);
@@ -85,18 +89,18 @@ Answer is_slower(const Level& suspect, const Level& reference, double factor) {
     if (level->warnings.contains(Warning::partly_cached)) return Answer::cannot_tell;
   }
   const bool is_rate = suspect.better == Better::higher;
-  const Interval above = is_rate ? *reference.bounds : *suspect.bounds;
-  const Interval below = is_rate ? *suspect.bounds : *reference.bounds;
-  // The bounds may miss the factor by half of it on either side, or a figure close to the factor
+  const Level& above = is_rate ? reference : suspect;
+  const Level& below = is_rate ? suspect : reference;
+  // The scatter may miss the factor by half of it on either side, or a figure close to the factor
   // could never be judged.
   const double leeway = std::sqrt(factor);
   if (slowness(suspect, reference) >= factor) {
     const bool has_excuse = suspect.is_hindered() || has_handicap(suspect, reference);
-    const bool is_sure = above.low / below.high >= factor / leeway;
+    const bool is_sure = above.bounds->low / below.bounds->high >= factor / leeway;
     return is_sure && !has_excuse ? Answer::yes : Answer::cannot_tell;
   }
   const bool is_flattered = reference.is_hindered() || has_handicap(reference, suspect);
-  const bool is_sure = above.high / below.low < factor * leeway;
+  const bool is_sure = above.quartiles.high / below.quartiles.low < factor * leeway;
   return is_sure && !is_flattered ? Answer::no : Answer::cannot_tell;
 }
 

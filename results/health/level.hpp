@@ -15,6 +15,7 @@ struct Level {
   // Where the truth is taken to lie: the interval, or else the range of a few samples. An imported
   // figure is taken at its word. One or two samples of our own bound nothing.
   std::optional<Interval> bounds;
+  Interval quartiles;
   Warnings warnings;
 
   double median() const { return estimate.median; }
@@ -34,7 +35,9 @@ bool is_better_reference(const Level& level, const Level& other);
 
 enum class Answer { no, yes, cannot_tell };
 // Whether `suspect` is at least `factor` times slower than `reference`. The answer is cannot_tell
-// if their bounds or warnings leave room for the opposite.
+// if their scatter or their warnings leave room for the opposite. A yes is held to the bounds. A no
+// is held only to the quartiles: it is asked of every bank, and among hundreds of samples some
+// stray.
 Answer is_slower(const Level& suspect, const Level& reference, double factor);
 
 }  // namespace numagauge::diagnosis

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "results/analysis/format.hpp"
+#include "results/analysis/grouping.hpp"
 #include "results/health/shapes.hpp"
 
 namespace numagauge::diagnosis {
@@ -12,6 +13,7 @@ using Figures = std::vector<MachineFigure>;
 
 // Levels that lie closer together than this factor are shown without their range.
 constexpr double kNotableSpread = 1.1;
+const std::vector<std::string> kUnspecificKinds{"unknown", "DRAM"};
 
 MachineFigure figure_of(const std::string& key, const std::string& label, std::string_view unit,
                         const Level& level, const std::string& detail = "") {
@@ -37,12 +39,11 @@ struct Spans {
 Spans spans_of(const Matrix& matrix) {
   Spans spans;
   for (const auto& [ids, route] : matrix.routes) {
-    // The CPUs of ordinary memory may merely not have been granted.
-    const bool is_tier = !route.to->has_cpus() && route.to->kind != "DRAM";
     if (route.is_local()) {
       spans.local.push_back(route.level);
-    } else if (is_tier) {
-      const std::string kind = route.to->kind == "unknown" ? "CPU-less" : route.to->kind;
+    } else if (!route.to->is_ordinary) {
+      const std::string kind =
+          is_among(route.to->kind, kUnspecificKinds) ? "CPU-less" : route.to->kind;
       Level& best = spans.tiers[kind].try_emplace(route.to->id, route.level).first->second;
       if (slowness(route.level, best) < 1) best = route.level;
     } else if (route.changes_socket()) {
@@ -133,18 +134,16 @@ void add_knee(const Survey& survey, Figures& figures) {
                                 level_of(*step.find(measured), step.warnings, survey.context),
                                 detail));
   };
-  const auto top = std::ranges::max_element(curve, {}, &LoadPoint::bandwidth);
-  const auto slowest = std::ranges::max_element(curve, {}, &LoadPoint::latency);
   const std::optional<std::size_t> knee = find_knee(curve);
-  if (!knee) {
-    add(kLoadedLatency, "latency under full load", top - curve.begin(), metric::kLatency,
-        "no knee: the cores did not saturate the memory");
-    return;
+  if (knee) {
+    const double top = std::ranges::max(curve, {}, &LoadPoint::bandwidth).bandwidth;
+    add("knee_bandwidth", "knee of the loaded curve", *knee, metric::kBandwidth,
+        fmt::format("{:.0f}% of the curve's top", 100 * curve[*knee].bandwidth / top));
+    add("knee_latency", "latency at the knee", *knee, metric::kLatency, "");
   }
-  add("knee_bandwidth", "knee of the loaded curve", *knee, metric::kBandwidth,
-      fmt::format("{:.0f}% of the curve's top", 100 * curve[*knee].bandwidth / top->bandwidth));
-  add("knee_latency", "latency at the knee", *knee, metric::kLatency, "");
-  add(kLoadedLatency, "latency under full load", slowest - curve.begin(), metric::kLatency, "");
+  const auto slowest = std::ranges::max_element(curve, {}, &LoadPoint::latency);
+  add(kLoadedLatency, "highest latency under load", slowest - curve.begin(), metric::kLatency,
+      knee ? "" : "the curve has no knee");
 }
 
 void add_core_to_core(const Survey& survey, Figures& figures) {

@@ -14,6 +14,9 @@ using Kind = MachineFinding::Kind;
 // Local latency depends on where on the die the measuring core sits, so twins differ by some
 // percent. Lowering this would report that as a fault.
 constexpr double kSlowBankLatency = 1.15;
+// MLC reads each latency once. On a Xeon 6 whose nodes had even bandwidths, one such reading was
+// 1.36 times another.
+constexpr double kWildestStrayReading = 1.4;
 // Twins' bandwidths agree within a few percent. One channel missing of eight makes this 1.14.
 constexpr double kSlowBankBandwidth = 1.1;
 // A twin may have this many times the cores, as where 128 cores are dealt out among three nodes.
@@ -32,8 +35,8 @@ constexpr double kLeastNodeFactor = 1.03;
 constexpr double kRemoteAdvantage = 1.1;
 
 const std::string kBanks = "the banks";
-const std::string kLinks = "the links between sockets";
-const std::string kLocality = "local against remote memory";
+const std::string kLinks = "the links";
+const std::string kLocality = "the distances";
 
 using NodeSet = std::set<const SurveyedNode*>;
 
@@ -98,6 +101,7 @@ bool cores_are_at_fault(const Survey& survey, const SurveyedNode& node) {
 struct Suspicion {
   std::vector<std::string> clauses;
   bool has_sound_bandwidth = false;
+  bool is_beyond_stray_reading = false;
 };
 
 MachineFinding slow_node_finding(const Survey& survey, const SurveyedNode& node,
@@ -126,38 +130,41 @@ MachineFinding slow_node_finding(const Survey& survey, const SurveyedNode& node,
           remedy, node.banks};
 }
 
-// Gives the nodes that it finds slow.
+// Gives the nodes that look slow, whether or not the run can prove it.
 NodeSet check_banks(const Survey& survey, const std::vector<const Matrix*>& matrices,
                     Ledger& ledger) {
+  NodeSet slow;
   std::map<int, Suspicion> suspicions;
   for (const Matrix* matrix : matrices) {
     std::vector<const Route*> homes;
     for (const auto& [id, node] : survey.nodes) {
       if (const Route* home = home_route(survey, *matrix, node)) homes.push_back(home);
     }
-    const double factor = matrix == &survey.latency ? kSlowBankLatency : kSlowBankBandwidth;
+    const bool is_latency = matrix == &survey.latency;
+    const double factor = is_latency ? kSlowBankLatency : kSlowBankBandwidth;
     for (const Route* home : homes) {
       const Route* twin = best_twin(*home, homes);
       if (twin == nullptr) continue;
       Suspicion& suspicion = suspicions[home->to->id];
-      if (matrix != &survey.latency)
+      if (!is_latency)
         suspicion.has_sound_bandwidth = is_slower(home->level, twin->level, factor) == Answer::no;
+      if (slowness(home->level, twin->level) >= factor) slow.insert(home->to);
       if (!ledger.finds_slower(kBanks, home->level, twin->level, factor)) continue;
+      if (!is_latency || slowness(home->level, twin->level) > kWildestStrayReading)
+        suspicion.is_beyond_stray_reading = true;
       suspicion.clauses.push_back(fmt::format("its {} is {} on {}", matrix->quantity,
                                               against(*matrix, home->level, twin->level),
                                               twin->to->name()));
     }
   }
-  NodeSet slow;
   for (const auto& [id, suspicion] : suspicions) {
     if (suspicion.clauses.empty()) continue;
     const SurveyedNode& node = survey.nodes.at(id);
-    slow.insert(&node);
-    // On a Xeon 6 with even bandwidths, MLC has read a third more on some nodes than on others.
-    if (survey.is_imported() && suspicion.has_sound_bandwidth) {
+
+    if (survey.is_imported() && !suspicion.is_beyond_stray_reading) {
       ledger.open_questions.push_back(fmt::format(
-          "{} may be slow: {}. But that is a single reading, which power saving can spoil, and its "
-          "bandwidth is sound; run MLC again.",
+          "{} may be slow: {}. But that is a single reading, which power saving can spoil, and no "
+          "bandwidth bears it out; run MLC again, without options.",
           capitalised(node.name()), join(suspicion.clauses)));
       continue;
     }
@@ -175,14 +182,13 @@ Matrix without(const NodeSet& slow, Matrix matrix) {
   return matrix;
 }
 
-// Null if the node reaches no other node with CPUs.
+// Null if the node reaches no other ordinary memory.
 const Route* best_remote_route(const Survey& survey, const Matrix& matrix,
                                const SurveyedNode& from) {
   const Route* best = nullptr;
   for (const auto& [id, to] : survey.nodes) {
     const Route* route = matrix.find(from, to);
-    // A partial allocation has nodes of ordinary memory whose CPUs were not granted.
-    if (route == nullptr || route->is_local() || to.kind != from.kind) continue;
+    if (route == nullptr || route->is_local() || !to.is_ordinary) continue;
     if (best == nullptr || is_better_reference(route->level, best->level)) best = route;
   }
   return best;
@@ -262,11 +268,11 @@ void doubt_inferred_socket(const Survey& survey, const Matrix& latency, Ledger& 
 
 // A hypervisor often calls each of a guest's CPUs a socket, which says nothing of its memory.
 void check_one_node_on_many_sockets(const Survey& survey, Ledger& ledger) {
-  const MachineRecord& machine = survey.context.mapping.machine;
-  if (machine.all_nodes != 1 || machine.sockets < 2 || survey.is_virtual()) return;
+  if (!survey.has_one_node_on_many_sockets() || survey.is_virtual()) return;
   ledger.findings.push_back(
       {Kind::flat_matrix,
-       fmt::format("The machine has {} sockets, but Linux shows one memory node.", machine.sockets),
+       fmt::format("The machine has {} sockets, but Linux shows one memory node.",
+                   count_sockets(survey.context.mapping.machine)),
        flat_remedy(survey) + " Also see that the kernel was not started with numa=off."});
 }
 
@@ -306,12 +312,13 @@ const Link* way_back(const Link& link, const std::vector<Link>& links) {
 // socket of a sound machine has the same neighbourhood, so none has a link that is slower than
 // another socket's slowest. This gives the slowest link of the socket that fares best, for each
 // distance, among the sockets whose links were all measured.
-std::map<int, const Link*> best_of_slowest_links(const std::vector<Link>& links, int sockets) {
+std::map<int, const Link*> best_of_slowest_links(const std::vector<Link>& links,
+                                                 std::size_t sockets) {
   std::map<int, std::vector<const Link*>> by_socket;
   for (const Link& link : links) by_socket[link.from].push_back(&link);
   std::map<int, const Link*> best;
   for (const auto& [socket, own_links] : by_socket) {
-    if (std::ssize(own_links) < sockets - 1) continue;
+    if (own_links.size() + 1 < sockets) continue;
     std::map<int, const Link*> slowest;
     for (const Link* link : own_links) {
       const Link*& known = slowest[link->firmware_distance];
@@ -340,10 +347,13 @@ using LinkEvidence = std::map<std::pair<int, int>, std::vector<std::string>>;
 void compare_links(const Survey& survey, const Matrix& matrix, LinkEvidence& evidence,
                    Ledger& ledger) {
   const std::vector<Link> links = links_of(matrix);
-  const MachineRecord& machine = survey.context.mapping.machine;
+  std::set<int> sockets;
+  for (const auto& [id, node] : survey.nodes) {
+    if (node.has_cpus()) sockets.insert(node.socket);
+  }
   // Among some of a machine's sockets, one may lie between the others and have no distant partner.
-  const bool sees_all_sockets = survey.sees_all_nodes() && machine.cores >= machine.all_cores;
-  const std::map<int, const Link*> norms = best_of_slowest_links(links, machine.sockets);
+  const bool sees_all_sockets = survey.sees_all_nodes() && survey.sees_all_cores();
+  const std::map<int, const Link*> norms = best_of_slowest_links(links, sockets.size());
   for (const Link& link : links) {
     const Link* reference = way_back(link, links);
     if (sees_all_sockets && norms.contains(link.firmware_distance)) {
@@ -371,7 +381,7 @@ void compare_link_with_local(const Matrix& bandwidth, LinkEvidence& evidence, Le
   const Level local = typical(locals);
   if (!ledger.finds_slower(kLinks, best.level, local, 1 / kLeastLinkShare)) return;
   evidence[std::minmax(best.from, best.to)].push_back(
-      fmt::format("reads across it reach {} locally, where a third to a half is usual",
+      fmt::format("reads across it reach {} locally, where 0.4 to 0.5 of that is usual",
                   against(bandwidth, best.level, local)));
 }
 

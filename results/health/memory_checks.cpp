@@ -13,7 +13,7 @@ namespace {
 constexpr Bytes kLeastMissingMemory = 7 * kGiB;
 constexpr double kLeastMissingShare = 0.05;
 
-// Reads reach 0.7 to 0.9 of the theoretical peak on the servers that we have records of.
+// Reads reach 0.68 and 0.78 of the theoretical peak on the two servers whose DIMMs are on record.
 constexpr double kLeastPeakShare = 0.5;
 // A few cores cannot fill many channels. Where each reads this many GB/s, they or their dies' links
 // may be the limit. Raising it would report small processors on large boards.
@@ -29,7 +29,9 @@ struct Unevenness {
 void check_node_sizes(const Survey& survey, Unevenness& uneven, Ledger& ledger) {
   std::vector<const SurveyedNode*> twins;
   for (const auto& [id, node] : survey.nodes) {
-    if (node.kind == "DRAM" && node.bytes > 0) twins.push_back(&node);
+    // A logical partition's nodes lie in no socket, and may have any size.
+    const bool is_in_socket = survey.context.mapping.banks.at(node.banks.front()).socket >= 0;
+    if (node.is_ordinary && is_in_socket && node.bytes > 0) twins.push_back(&node);
   }
   if (twins.size() < 2) return;
   ledger.note_checked("the nodes' sizes");
@@ -100,7 +102,8 @@ std::string some_slots(std::vector<std::string> slots) {
 
 void check_channels(const MemoryRecord& memory, Unevenness& uneven, Ledger& ledger) {
   const std::vector<Channel> channels = channels_of(memory);
-  if (channels.empty()) return;
+  // The record has no count of channels if its sources disagree on them.
+  if (channels.empty() || memory.channels == 0) return;
   ledger.note_checked("the channels");
   // Each channel goes by its first slot.
   std::map<Bytes, std::vector<std::string>> by_size;
@@ -191,11 +194,12 @@ void check_peak(const Survey& survey, Ledger& ledger) {
                                        share, count_of(cores, "core")));
     return;
   }
-  const Level theory{{*limit}, Better::higher, Interval{*limit, *limit}};
+  const Interval exactly{*limit, *limit};
+  const Level theory{{*limit}, Better::higher, exactly, exactly};
   if (!ledger.finds_slower("the peak bandwidth", reached, theory, 1 / kLeastPeakShare)) return;
   ledger.findings.push_back(
       {MachineFinding::Kind::low_peak,
-       fmt::format("The peak is far under the DIMMs'. {} Over 70% is usual.", share),
+       fmt::format("The peak is far under the DIMMs'. {} Two thirds or more is usual.", share),
        "In the firmware, choose the performance profile, and check the memory's speed, that its "
        "channels are interleaved, and that mirroring and lockstep are off. A processor with few "
        "cores or dies cannot fill all channels."});

@@ -29,33 +29,35 @@ std::string intel_mode(const std::string& model, int nodes) {
   return nodes == 1 ? "SNC off" : fmt::format("SNC{}", nodes);
 }
 
-// MLC does not name the processor.
+// MLC does not name the processor. Only a Xeon has three nodes in a socket.
 std::string mode_of_either_maker(int nodes) {
-  const std::string count = count_of(nodes, "node") + " a socket";
-  if (nodes > kMostAmdNodes) return count;
-  if (nodes == 3) return count + " (SNC3 on a Xeon)";
-  return fmt::format("{} ({} on an EPYC, {} on a Xeon)", count, amd_mode(nodes),
-                     intel_mode("", nodes));
+  if (nodes == 3) return intel_mode("", nodes);
+  return fmt::format("{} or {}", amd_mode(nodes), intel_mode("", nodes));
+}
+
+// Imported and older runs do not state it.
+std::optional<int> count_nodes_per_socket(const Survey& survey) {
+  const MachineRecord& machine = survey.context.mapping.machine;
+  if (!survey.sees_all_nodes() || !survey.sees_all_cores() || machine.nodes == 0)
+    return std::nullopt;
+  std::map<int, int> by_socket;
+  for (const auto& [id, node] : survey.nodes) {
+    if (node.is_ordinary) ++by_socket[node.socket];
+  }
+  if (by_socket.empty() || std::ssize(by_socket) != machine.sockets) return std::nullopt;
+  const int nodes = by_socket.begin()->second;
+  const auto has_as_many = [&](const auto& entry) { return entry.second == nodes; };
+  if (!std::ranges::all_of(by_socket, has_as_many)) return std::nullopt;
+  return nodes;
 }
 
 }  // namespace
 
 std::optional<int> nodes_per_socket(const Survey& survey) {
-  const MappingRecord& mapping = survey.context.mapping;
-  if (mapping.machine.nodes_per_socket > 0) return mapping.machine.nodes_per_socket;
-  // Older run folders do not state it.
-  if (!survey.sees_all_nodes() || mapping.machine.sockets == 0 || mapping.machine.nodes == 0)
-    return std::nullopt;
-  if (mapping.machine.all_nodes == 1) return mapping.machine.sockets > 1 ? 0 : 1;
-  const int socket = mapping.clusters.front().socket;
-  auto nodes = std::ranges::count_if(survey.nodes, [&](const auto& entry) {
-    return entry.second.socket == socket && entry.second.kind == "DRAM";
-  });
-  // This layout has a cluster for each node with CPUs, also for one without memory.
-  if (mapping.layout == "auto")
-    nodes = std::max(nodes, std::ranges::count(mapping.clusters, socket, &ClusterRecord::socket));
-  if (nodes == 0) return std::nullopt;
-  return static_cast<int>(nodes);
+  const int recorded = survey.context.mapping.machine.nodes_per_socket;
+  if (recorded > 0) return recorded;
+  if (survey.has_one_node_on_many_sockets()) return 0;
+  return count_nodes_per_socket(survey);
 }
 
 std::string mode_name(const Survey& survey) {
@@ -64,10 +66,12 @@ std::string mode_name(const Survey& survey) {
   // A guest with one node may lie in a part of a host that is in any mode.
   if (!nodes || (survey.is_virtual() && machine.all_nodes == 1)) return "";
   const std::string& model = machine.model;
-  if (mentions(model, "epyc") && !is_first_epyc(model)) return amd_mode(*nodes);
+  const bool has_nps = mentions(model, "epyc") || mentions(model, "threadripper pro");
+  if (has_nps && !is_first_epyc(model)) return amd_mode(*nodes);
   if (*nodes == 0) return "node interleaving";
-  if (mentions(model, "xeon")) return intel_mode(model, *nodes);
-  if (model == kUnnamedProcessor) return mode_of_either_maker(*nodes);
+  const bool is_split_intel = machine.vendor == "GenuineIntel" && *nodes > 1;
+  if (mentions(model, "xeon") || is_split_intel) return intel_mode(model, *nodes);
+  if (model == kUnnamedProcessor && *nodes <= kMostAmdNodes) return mode_of_either_maker(*nodes);
   return count_of(*nodes, "node") + " a socket";
 }
 

@@ -16,8 +16,8 @@ inline constexpr const char* kUnnamedProcessor = "unnamed processor";
 inline constexpr const char* kSocketSource = "sockets_known_from";
 inline constexpr const char* kSocketsInferred = "the matrices";
 
-// Counts the nodes of ordinary memory in the first socket. Gives nothing if the run could not see
-// them all, and 0 if one node spans several sockets.
+// The nodes with CPUs in each socket, or 0 if one node spans all sockets. Gives nothing if the
+// sockets differ, or if the run does not show it.
 std::optional<int> nodes_per_socket(const Survey& survey);
 // "NPS4", "SNC2" or "SNC off", or "2 nodes a socket" for another maker's processor. Empty if the
 // run does not show the mode.

@@ -27,12 +27,14 @@ bool may_be_one_machine(const MachineRecord& first, const MachineRecord& second)
   return first.sockets == second.sockets && (!is_named || first.model == second.model);
 }
 
-// By at least the least gain, with intervals that lie apart.
+// It was measured alike, and is better by at least the least gain, with intervals that lie apart.
 bool is_clearly_better(const MachineFigure& figure, const MachineFigure& other) {
+  const bool are_rates = figure.better == Better::higher;
+  if ((are_rates && figure.label != other.label) || figure.warnings != other.warnings) return false;
   if (!differs_by(figure.level.median / other.level.median, kLeastGain)) return false;
   const Interval own = figure.level.interval_or_point();
   const Interval theirs = other.level.interval_or_point();
-  return figure.better == Better::higher ? own.low > theirs.high : own.high < theirs.low;
+  return are_rates ? own.low > theirs.high : own.high < theirs.low;
 }
 
 // "local latency is 105 ns against 113 ns", if both are there and the first is clearly better.
@@ -47,7 +49,7 @@ std::vector<std::string> advantages_when_local(const Health& health, const Healt
   std::vector<std::string> clauses;
   for (const auto& [key, what] : {std::pair{kLocalLatency, "local latency"},
                                   std::pair{kMachineBandwidth, "the machine's bandwidth"},
-                                  std::pair{kLoadedLatency, "latency under full load"}})
+                                  std::pair{kLoadedLatency, "the highest latency under load"}})
     clauses.push_back(advantage(what, health.find(key), other.find(key)));
   return clauses;
 }
@@ -76,12 +78,10 @@ std::string coarse_mode_text(const Mode& coarse, const Mode& fine) {
                               fine.health.find(kNodeBandwidth))},
                    "; ");
   const std::string programs = "programs whose threads share their data, or that place none";
-  std::string text = evidence.empty()
-                         ? fmt::format(
-                               "{} is simpler for {}, but these runs show no gain for them; both "
-                               "matrices are needed for that.",
-                               own.mode, programs)
-                         : fmt::format("{} is better for {}: {}.", own.mode, programs, evidence);
+  std::string text =
+      evidence.empty() ? fmt::format("{} is simpler for {}, but these runs show no gain for them.",
+                                     own.mode, programs)
+                       : fmt::format("{} is better for {}: {}.", own.mode, programs, evidence);
   const std::string also = join_present(advantages_when_local(own, fine.health), "; ");
   if (!also.empty()) text += fmt::format(" Even with data kept local, {}.", also);
   return text;
@@ -128,7 +128,12 @@ std::vector<std::string> what_each_mode_suits(const Summary& before, const Summa
   if (!coarse || !fine || coarse->nodes == fine->nodes) return {};
   if (!may_be_one_machine(before.context.mapping.machine, after.context.mapping.machine)) return {};
   if (coarse->nodes > fine->nodes) std::swap(coarse, fine);
-  return {fine_mode_text(*fine, *coarse), coarse_mode_text(*coarse, *fine)};
+  std::vector<std::string> paragraphs{fine_mode_text(*fine, *coarse),
+                                      coarse_mode_text(*coarse, *fine)};
+  if (before.context.repetitions == 1 || after.context.repetitions == 1)
+    paragraphs.back() +=
+        " These are single readings, so a difference of a few percent may be chance.";
+  return paragraphs;
 }
 
 }  // namespace numagauge

@@ -109,9 +109,10 @@ Survey::Survey(const Summary& summary) : context(summary.context) {
 
 void Survey::add_nodes() {
   const MappingRecord& mapping = context.mapping;
-  for (const BankRecord& bank : mapping.banks) {
+  for (int id = 0; id < std::ssize(mapping.banks); ++id) {
+    const BankRecord& bank = mapping.banks[id];
     nodes.try_emplace(bank.node, SurveyedNode{bank.node, bank.socket, bank.kind, bank.bytes});
-    nodes.at(bank.node).banks.push_back(bank.id);
+    nodes.at(bank.node).banks.push_back(id);
   }
   for (const ClusterRecord& cluster : mapping.clusters) {
     if (!has_local_bank(cluster)) continue;
@@ -121,6 +122,11 @@ void Survey::add_nodes() {
       node.cores = cluster.cpus.size();
     }
     node.clusters.push_back(cluster.id);
+  }
+  const bool may_have_other_cpus = !sees_all_cores();
+  for (auto& [id, node] : nodes) {
+    const bool is_sockets_dram = node.kind == "DRAM" && node.socket >= 0;
+    node.is_ordinary = node.has_cpus() || (may_have_other_cpus && is_sockets_dram);
   }
 }
 
@@ -174,14 +180,27 @@ bool Survey::sees_all_nodes() const {
   return std::ssize(nodes) >= context.mapping.machine.all_nodes;
 }
 
-bool Survey::uses_all_cores() const {
-  if (is_imported()) return true;
-  if (context.mapping.fidelity == Fidelity::oversubscribed) return false;
-  if (context.options.contains(axis_name::kThreads)) return false;
+bool Survey::sees_all_cores() const {
   std::set<int> cpus;
   for (const ClusterRecord& cluster : context.mapping.clusters)
     cpus.insert(cluster.cpus.begin(), cluster.cpus.end());
   return std::ssize(cpus) >= context.mapping.machine.all_cores;
+}
+
+// A lone node that lies within one socket means that the other sockets have no memory.
+bool Survey::has_one_node_on_many_sockets() const {
+  const MachineRecord& machine = context.mapping.machine;
+  const bool spans_sockets = is_imported() || context.mapping.banks.front().socket < 0;
+  return machine.all_nodes == 1 && count_sockets(machine) > 1 && spans_sockets;
+}
+
+bool Survey::uses_all_cores() const {
+  const bool shares_cores = context.mapping.fidelity == Fidelity::oversubscribed;
+  return sees_all_cores() && !shares_cores && !context.options.contains(axis_name::kThreads);
+}
+
+int count_sockets(const MachineRecord& machine) {
+  return std::max(machine.sockets, machine.all_sockets);
 }
 
 }  // namespace numagauge::diagnosis

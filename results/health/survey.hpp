@@ -24,6 +24,9 @@ struct SurveyedNode {
   std::vector<int> clusters;  // those whose CPUs lie in it
   std::size_t cores = 0;      // of the first of those clusters
 
+  // False for HBM, CXL and other memory without CPUs. True where its CPUs were only not used.
+  bool is_ordinary = false;
+
   bool has_cpus() const { return !clusters.empty(); }
   // "bank 2 (node 2)", or "node 0 (banks 0-1)"
   std::string name() const;
@@ -38,8 +41,8 @@ struct Route {
 
   bool is_local() const { return from == to; }
   // Memory without CPUs is expected to differ, so these two leave it out.
-  bool is_within_socket() const { return !is_local() && to->has_cpus() && !changes_socket(); }
-  bool is_between_sockets() const { return to->has_cpus() && changes_socket(); }
+  bool is_within_socket() const { return !is_local() && to->is_ordinary && !changes_socket(); }
+  bool is_between_sockets() const { return to->is_ordinary && changes_socket(); }
   bool changes_socket() const { return from->socket != to->socket; }
 };
 
@@ -74,6 +77,10 @@ class Survey {
   bool is_virtual() const { return context.virtual_machine; }
   // Whether the run has a bank on every node of the machine.
   bool sees_all_nodes() const;
+  // Whether its clusters hold every core of the machine.
+  bool sees_all_cores() const;
+  // Whether the machine has several sockets, and Linux shows them as one node.
+  bool has_one_node_on_many_sockets() const;
   // Whether its streams ran on every core of the machine, one thread on each. Otherwise a bandwidth
   // says more about the cores that were at hand than about the memory.
   bool uses_all_cores() const;
@@ -93,5 +100,8 @@ class Survey {
   std::optional<Peak> peak_of(const Cases& cases, const Metric& measured) const;
   void add_peak(const Summary& summary);
 };
+
+// Granted or not, as far as the run records them.
+int count_sockets(const MachineRecord& machine);
 
 }  // namespace numagauge::diagnosis

@@ -111,6 +111,14 @@ std::string section_text(const BenchmarkSummary& benchmark, const Section& secti
   return text + counters_text(cases, context.counters);
 }
 
+// A table aligns its later columns right, which suits figures but not the remarks after them.
+Table with_last_column_left(Table table) {
+  std::size_t width = 0;
+  for (const Table::Row& row : table.rows) width = std::max(width, row.back().size());
+  for (Table::Row& row : table.rows) row.back().resize(width, ' ');
+  return table;
+}
+
 }  // namespace
 
 std::string remark_text(const std::string& remark) {
@@ -131,7 +139,7 @@ std::string benchmark_text(const BenchmarkSummary& benchmark, const Context& con
 
 std::string health_text(const Health& health) {
   std::string text = wrap("Machine: " + health.headline, "  ") + '\n';
-  if (!health.figures.empty()) text += health_table(health).text(SIZE_MAX);
+  if (!health.figures.empty()) text += with_last_column_left(health_table(health)).text(SIZE_MAX);
   text += '\n';
   for (const MachineFinding& finding : health.findings) {
     text += remark_text(
