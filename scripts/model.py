@@ -2,7 +2,8 @@
 
 Start it through scripts/model. Any NAME that is none of the five probes is run as an application,
 and its verdict is printed. "advise [PROGRAM...]" checks advise instead, on the shape 2x2.
-"profile" checks profile, "counters" checks --counters, and "library" the installed libraries.
+"profile" checks profile, "counters" checks --counters, "library" the installed libraries, and
+"health [MACHINE...]" the verdict on a machine.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from pathlib import Path
 
 from model_advise import check_advice
 from model_counters import check_counters
+from model_health import check_health
 from model_library import library_commands, print_library
 from model_profile import print_profiles, profile_commands
 from model_truth import LINES_IN_FLIGHT, Flow, Model
@@ -143,10 +145,14 @@ OWN_FLAGS = {
 }
 
 
-def run_in_guest(script: str, folder: Path, shape: str, delay: int, program: Path) -> None:
+def run_in_guest(
+    script: str, folder: Path, shape: str, delay: int, program: Path, slow_bank: str = ""
+) -> None:
     """QEMU has been seen to hang while it boots the model, so a time-out gets a second try."""
     limit = str(max(300, 10 * delay * script.count("\n")))
     options = ["-s", shape, "-d", str(delay), "-t", limit, "-p", str(program.parent)]
+    if slow_bank:
+        options += ["-b", slow_bank]
     for _ in range(2):
         command = [str(GUEST), *options, "bash", "-ec", f"rm -rf ./*\n{script}"]
         status = subprocess.run(command, cwd=folder, check=False).returncode
@@ -268,6 +274,10 @@ def main() -> None:
         for shape in options.shape.split(","):
             run = partial(run_in_guest, shape=shape, delay=options.delay[0], program=program)
             check_counters(program, options.size, options.repetitions, run)
+    elif options.names[0] == "health":
+        program = options.program.resolve()
+        run = partial(run_in_guest, delay=options.delay[0], program=program)
+        check_health(options.names[1:], program, run)
     else:
         for shape, delay in product(options.shape.split(","), options.delay):
             measure(shape, delay, options)
