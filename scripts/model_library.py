@@ -16,7 +16,7 @@ from model_truth import Flow, Model
 ROOT = Path(__file__).resolve().parents[1]
 STARTS = ["parallel", "serial", "first-touch", "next-touch"]
 LOOP_MEBIBYTES = 16
-KERNEL_MEBIBYTES = 4
+KERNEL_MEBIBYTES = 8
 ROUNDS = 3
 
 
