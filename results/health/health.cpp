@@ -19,9 +19,9 @@ std::string listed(std::vector<std::string> items) {
   return join_present({join(items), last}, " or ");
 }
 
-// A run with nothing to compare is still too noisy if its headline figures are.
+// A run in which no figures could be compared is still too noisy if its headline figures are.
 void doubt_spoilt_figures(const std::vector<MachineFigure>& figures, Ledger& ledger) {
-  if (!ledger.checked.empty()) return;
+  if (ledger.has_compared_figures) return;
   for (const MachineFigure& figure : figures) {
     for (const Warning warning : {Warning::disturbed, Warning::throttled, Warning::noisy}) {
       if (!figure.warnings.contains(warning)) continue;
@@ -132,9 +132,8 @@ std::optional<Health> judge_machine(const Summary& summary) {
   const Survey survey(summary);
   Health health{.mode = mode_name(survey), .figures = headline_figures(survey)};
   Ledger ledger;
-  check_matrices(survey, ledger);
+  check_machine(survey, ledger);
   doubt_spoilt_figures(health.figures, ledger);
-  check_memory(survey, ledger);
   note_gaps(survey, ledger);
 
   // MLC's rows show the mode only where the nodes are what they seem.

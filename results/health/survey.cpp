@@ -88,7 +88,18 @@ const Route* Matrix::find(const SurveyedNode& from, const SurveyedNode& to) cons
   return found == routes.end() ? nullptr : &found->second;
 }
 
-std::string Matrix::show(const Level& level) const { return format_measure(level.median(), unit); }
+std::vector<Level> Matrix::levels(bool (Route::*is_wanted)() const) const {
+  std::vector<Level> wanted;
+  for (const auto& [ids, route] : routes) {
+    if ((route.*is_wanted)()) wanted.push_back(route.level);
+  }
+  return wanted;
+}
+
+std::string Matrix::against(const Level& level, const Level& reference) const {
+  return fmt::format("{} against {}", format_measure(level.median(), unit),
+                     format_measure(reference.median(), unit));
+}
 
 Survey::Survey(const Summary& summary) : context(summary.context) {
   add_nodes();

@@ -54,7 +54,9 @@ struct Matrix {
 
   // Null if that route was not measured.
   const Route* find(const SurveyedNode& from, const SurveyedNode& to) const;
-  std::string show(const Level& level) const;
+  std::vector<Level> levels(bool (Route::*is_wanted)() const) const;
+  // "62.0 GB/s against 100 GB/s"
+  std::string against(const Level& level, const Level& reference) const;
 };
 
 // All clusters at once, each on its own bank.
