@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "results/analysis/format.hpp"
 #include "results/analysis/grouping.hpp"
@@ -23,6 +24,7 @@ constexpr std::size_t kLongestOpenTable = 12;
 
 // These ratios are the point of their probes, so each gets a chart beside the main metric's.
 constexpr std::array kChartedRatios{metric::kSlowdown, metric::kNumaFactor};
+constexpr std::array kChartedRatiosOfCurves{metric::kMissesInFlight};
 
 // On one node such a ratio is 1 throughout, which is not worth a chart.
 bool is_worth_a_chart(const MetricName& ratio, const Section& section, const Cases& cases) {
@@ -87,7 +89,8 @@ class SectionBlocks {
     all_are_drawn_ = std::ranges::none_of(plots, &Json::is_null);
     add_plots(plots,
               "Each bar is the median latency among the sampled pairs of cores of one class of "
-              "distance, and its whisker runs from the fastest pair to the slowest.");
+              "distance, and its whisker runs from the fastest pair to the slowest. A number after "
+              "a class is the firmware's distance between the nodes.");
   }
 
   void add_charts() {
@@ -116,9 +119,10 @@ class SectionBlocks {
   }
 
   std::vector<MetricName> ratios_to_draw(const Chart& chart) const {
-    if (chart.kind == ChartKind::curve) return {};
+    std::span<const Metric> candidates = kChartedRatios;
+    if (chart.kind == ChartKind::curve) candidates = kChartedRatiosOfCurves;
     std::vector<MetricName> ratios;
-    for (const Metric& ratio : kChartedRatios) {
+    for (const Metric& ratio : candidates) {
       if (is_worth_a_chart(ratio, section_, cases_)) ratios.emplace_back(ratio);
     }
     return ratios;

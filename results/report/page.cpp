@@ -22,16 +22,18 @@ constexpr std::size_t kMostChangesDrawn = 24;
 std::string describe_run(const Summary& summary) {
   const Context& context = summary.context;
   const MachineRecord& machine = context.mapping.machine;
-  const std::string day = context.date.substr(0, context.date.find('T'));
-  const std::string sockets = machine.sockets > 0 ? count_of(machine.sockets, "socket") : "";
-  const std::string cores = machine.cores > 0 ? count_of(machine.cores, "core") : "";
-  const std::string parts = join_present({sockets, cores, count_of(machine.nodes, "memory node")});
-  const std::string hardware = join_present({machine.model, parts}, ": ");
-  if (!context.imported.empty()) {
-    return fmt::format("{} Measured by {}, and imported.", as_sentence(hardware), context.imported);
-  }
-  return fmt::format("{}. Measured on {}, with {} of each case.", hardware, day,
-                     count_of(context.repetitions, "repetition"));
+  // An imported run may not know these.
+  const auto if_known = [](int count, const char* noun) {
+    return count > 0 ? count_of(count, noun) : "";
+  };
+  const std::string parts =
+      join_present({if_known(machine.sockets, "socket"), if_known(machine.cores, "core"),
+                    if_known(machine.nodes, "memory node")});
+  const std::string hardware = as_sentence(join_present({machine.model, parts}, ": "));
+  if (!context.imported.empty())
+    return fmt::format("{} Measured by {}, and imported.", hardware, context.imported);
+  return fmt::format("{} Measured on {}.", hardware,
+                     context.date.substr(0, context.date.find('T')));
 }
 
 void add_mapping(Blocks& blocks, const Context& context) {
@@ -44,7 +46,7 @@ void add_mapping(Blocks& blocks, const Context& context) {
   }
   blocks.heading("Mapping");
   blocks.paragraph(
-      "The plots below speak of clusters and banks. A cluster is a group of cores, and a bank is "
+      "A cluster is a group of cores, and a bank is "
       "memory on one NUMA node. This picture shows each cluster above its own bank, with a colour "
       "for each socket.");
   blocks.small_print(fmt::format("layout {}, fidelity {}", context.mapping.layout,
@@ -79,7 +81,10 @@ Table settings_of(const Context& context) {
   std::vector<std::string> words{"numagauge"};
   for (std::size_t index = 1; index < context.command.size(); ++index)
     words.push_back(shell_word(context.command[index]));
-  Table table{.rows = {{"command", join(words, " ")}, {"host", context.host_name}}, .labels = 2};
+  Table table{.rows = {{"command", join(words, " ")},
+                       {"host", context.host_name},
+                       {"repetitions", std::to_string(context.repetitions)}},
+              .labels = 2};
   for (const Strings* settings : {&context.settings, &context.build, &context.slurm}) {
     for (const auto& [name, value] : *settings) table.rows.push_back({name, value});
   }

@@ -38,7 +38,8 @@ def share_scales(charts: list[Block]) -> None:
     """A reader compares the lengths and colours of like charts, also before against after."""
     alike = defaultdict(list)
     for chart in charts:
-        alike[chart["name"], chart["kind"], chart["metric"], chart["unit"]].append(chart)
+        benchmark = chart["name"].partition(" ")[0]
+        alike[benchmark, chart["kind"], chart["metric"], chart["unit"]].append(chart)
     for family in alike.values():
         for group in groups_of_like_size(family):
             least = min(extent(chart).least for chart in group)

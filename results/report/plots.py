@@ -27,6 +27,7 @@ from style import (
 
 MARKERS = "osD^v<>P*"
 MOST_CURVE_TICKS = 10
+LONGEST_UPRIGHT_TICK = 2
 # An axis turns logarithmic when its ends are further apart than these factors.
 WIDEST_LINEAR_X = 16
 WIDEST_LINEAR_Y = 20
@@ -51,7 +52,7 @@ def draw_lines(axes: Axes, block: Block, factor: float) -> None:
             [point["x"] for point in points],
             [factor * point["y"] for point in points],
             whiskers(points, factor),
-            label=plain(series["label"]),
+            label=plain(series["label"]) + ("" if points else " (no result)"),
             color=colour(number),
             marker=MARKERS[number % len(MARKERS)],
             markersize=3.5,
@@ -64,7 +65,9 @@ def draw_lines(axes: Axes, block: Block, factor: float) -> None:
 
 
 def draw_marks(axes: Axes, block: Block, factor: float) -> None:
-    for mark in block["marks"]:
+    # Curves that do the same at the same place would write their labels over each other.
+    distinct = {(mark["x"], mark["label"]): mark for mark in block["marks"]}
+    for mark in distinct.values():
         point = block["series"][mark["series"]]["points"][mark["x"]]
         # The first point has no room on its left.
         offset = (24, 14) if mark["x"] == 0 else (-12, 14)
@@ -94,11 +97,12 @@ def label_curve_ticks(axes: Axes, labels: dict[float, str], logarithmic: bool) -
         axes.minorticks_off()
     step = math.ceil(len(labels) / MOST_CURVE_TICKS)
     shown = sorted(labels)[::step]
+    slanted = logarithmic and any(len(labels[tick]) > LONGEST_UPRIGHT_TICK for tick in shown)
     axes.set_xticks(
         shown,
         [plain(labels[tick]) for tick in shown],
-        rotation=40 if logarithmic else 0,
-        ha="right" if logarithmic else "center",
+        rotation=40 if slanted else 0,
+        ha="right" if slanted else "center",
     )
 
 
