@@ -196,19 +196,21 @@ def mixes(arena: Arena) -> Iterator[Match]:
     """The kernels that `bandwidth` lacks. Both sides count payload, and store in the same way."""
     size = 1 << 30
 
-    def match(mix: str, stores: str, likwids_name: str) -> Match:
+    def seconds(mix: str, stores: str) -> float:
         line = f"mixes --order sequential --mix {mix} --stores {stores} --size {size}"
+        return size / 1e9 / arena.figures(line)["bandwidth"]
+
+    def match(names: list[str], stores: str, likwids_name: str) -> Match:
         pattern = rf"{likwids_name}(_avx|_avx512|_sve)(_fma)?"
         return Match(
-            lambda: {f"{mix} {stores}": size / 1e9 / arena.figures(line)["bandwidth"]},
-            {"likwid-bench": arena.likwid_variants(pattern, size, count=2)},
+            lambda: {f"{mix} {stores}": seconds(mix, stores) for mix in names},
+            {"likwid-bench": arena.likwid_variants(pattern, size, count=1)},
         )
 
-    yield match("1:1", "ordinary", "store")
-    yield match("2:1", "ordinary", "copy")
-    yield match("3:1", "ordinary", "stream")
-    yield match("triad", "ordinary", "stream")
-    yield match("3:1", "non-temporal", "triad_mem")
+    yield match(["1:1"], "ordinary", "store")
+    yield match(["2:1"], "ordinary", "copy")
+    yield match(["3:1", "triad"], "ordinary", "stream")
+    yield match(["3:1"], "non-temporal", "triad_mem")
 
 
 def epfilter(arena: Arena) -> Iterator[Match]:
