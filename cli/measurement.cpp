@@ -45,9 +45,14 @@ void refuse_resume(const std::string& folder, const std::optional<std::string>& 
                      *difference);
 }
 
+// A preset may have gained benchmarks since a resumed run began, and the run keeps to its own.
 std::vector<Plan> plan_and_record(const Measurement& measurement, const MemoryBudget& room,
-                                  Run& run) {
+                                  const std::optional<Run>& earlier, Run& run) {
   std::vector<Plan> plans = measurement.plan(room, run.context.repetitions);
+  std::erase_if(plans, [&](const Plan& plan) {
+    return earlier &&
+           std::ranges::count(earlier->benchmarks, plan.info.name, &BenchmarkInfo::name) == 0;
+  });
   run.benchmarks.clear();
   for (Plan& plan : plans) {
     plan.settle_warnings();
@@ -143,7 +148,7 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
       earlier ? recorded_room(earlier->context.room, MemoryBudget::of(mapping.machine()))
               : MemoryBudget::of(mapping.machine());
   run.context.room = room_record(room);
-  std::vector<Plan> plans = plan_and_record(measurement, room, run);
+  std::vector<Plan> plans = plan_and_record(measurement, room, earlier, run);
   if (earlier) refuse_resume(folder, plan_difference(earlier->benchmarks, run.benchmarks));
 
   const std::string heading =
@@ -166,7 +171,7 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
   if (counters) run.context.counters = counters->record();
   if (measurement.prepare) {
     measurement.prepare(folder);
-    plans = plan_and_record(measurement, room, run);
+    plans = plan_and_record(measurement, room, earlier, run);
   }
   writer.begin(std::move(run), mapping.machine().xml);
   print(heading);

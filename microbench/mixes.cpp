@@ -120,6 +120,7 @@ void plan_cases(Request& request, Plan& plan) {
     return request.values(kOrder, saves_time ? std::vector{Order::sequential} : every(kOrderNames));
   };
   const Sweep sections = Sweep().over(kPath, probe.paths({Path::local})).over_each(kOrder, orders);
+  // Windows are up to twice the usual length, as for the whole machine's `bandwidth`.
   const double window = 2 * probe.window(2 * sections.size() * kernels.size(), kBudgetSeconds);
 
   for (const Point& start : sections) {

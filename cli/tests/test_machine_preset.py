@@ -73,6 +73,19 @@ def test_the_preset_runs_every_probe_and_counts_traffic_as_the_controller_sees_i
     assert (memory["source"], memory["missing"]) == ("--memory-channels", "")
 
 
+def test_a_run_that_began_before_its_preset_had_a_probe_resumes_without_it():
+    line = "--preset machine --size 64KiB --load 50 --mix read --chains 1 --pages base"
+    folder = run(line).folder
+    header, *samples = map(json.loads, (folder / "journal.jsonl").read_text().splitlines())
+    header["plan"] = [planned for planned in header["plan"] if planned["name"] != "mixes"]
+    kept = [sample for sample in samples if sample["benchmark"] == "latency"]
+    (folder / "journal.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in [header, *kept]))
+    (folder / "results.json").unlink()
+    numagauge("run", "--resume", "--no-report", "--out", folder)
+    measured = {row["benchmark"] for row in Summary(folder).all}
+    assert measured == {planned["name"] for planned in header["plan"]}
+
+
 def test_what_cannot_be_is_refused():
     assert "16xDDR5-4800" in refusal("run", "--preset", "machine", "--memory-channels", "16x64GB")
     assert "only non-temporal" in refusal("run", "mixes", "--mix", "write", "--stores", "ordinary")
