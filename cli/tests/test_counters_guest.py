@@ -19,11 +19,9 @@ reads="{ONCE} bandwidth --scope policies --operation read --size 8MiB --pages ba
 count() {{ shimmed "${{@:3}}" $reads --placement $2 --out $1 >$1.out 2>$1.err; }}
 checkup() {{ shimmed {PROGRAM} doctor --json >$1.json; }}
 """
-QUICK = f"""
-count likwid {RIVALS}
-count miscounted one-bank+static COUNTER_SHIM_FAULT=all-local
-"""
+QUICK = f"count likwid {RIVALS}"
 SOURCES = f"""
+count miscounted one-bank+static COUNTER_SHIM_FAULT=all-local
 count half one-bank+static COUNTER_SHIM_FAULT=half
 count switched one-bank+static COUNTER_SHIM_FAULT=all-local COUNTER_SHIM_PERF=model
 count perf {RIVALS} COUNTER_SHIM_PERF=model NUMAGAUGE_LIKWID_HELPER=false
@@ -34,12 +32,12 @@ OBSTACLES = f"""
 signal_all() {{
   mkdir /sys/fs/cgroup/command/$1
   (echo 0 >/sys/fs/cgroup/command/$1/cgroup.procs; ulimit -Sn 256; count $1 {RIVALS}) &
-  until [[ -s $1/journal.jsonl ]]; do sleep 0.1; done
+  until [[ -s $1/journal.jsonl ]]; do sleep 1; done
   for process in $(</sys/fs/cgroup/command/$1/cgroup.procs); do
     [[ $(</proc/$process/comm) != numagauge-likwi* ]] || cat /proc/$process/limits >$1.limits
   done
   kill -$1 $(</sys/fs/cgroup/command/$1/cgroup.procs)
-  while grep -q . /sys/fs/cgroup/command/$1/cgroup.procs; do sleep 0.1; done
+  while grep -q . /sys/fs/cgroup/command/$1/cgroup.procs; do sleep 1; done
   checkup after-$1
 }}
 signal_all TERM
@@ -56,7 +54,7 @@ def boot(folder, script):
         "cc", "-O2", "-shared", "-fPIC", ROOT / "scripts/counter_shim.c", "-o", folder / "shim.so"
     )
     # The counts do not depend on the delay, so it is short.
-    in_guest(folder, PREAMBLE + script, "-s", "2x2", "-d", "1", "-t", "400")
+    in_guest(folder, PREAMBLE + script, "-s", "2x2", "-d", "1", "-t", "800")
     return folder
 
 
@@ -106,8 +104,9 @@ def test_likwid_finds_the_traffic_on_the_socket_that_holds_the_pages(guest):
         assert on_first_socket == pytest.approx(share, abs=0.05)
 
 
-def test_events_that_take_remote_lines_for_local_are_caught(guest):
-    unreliable = record(guest / "miscounted")["unreliable"]
+@pytest.mark.slow
+def test_events_that_take_remote_lines_for_local_are_caught(sources):
+    unreliable = record(sources / "miscounted")["unreliable"]
     assert "a chase from CPU 0 to node 1" in unreliable["remote_share"]
     assert "memory_bandwidth" not in unreliable
 
