@@ -42,12 +42,17 @@ numagauge \- measure a NUMA machine, and choose a placement of pages and work
 .SH SYNOPSIS
 .B numagauge
 COMMAND [OPTION...]
+.SH DESCRIPTION
+numagauge measures what distance costs on a NUMA machine, says whether the machine is healthy,
+and finds where to put a program's threads and data.
+By default a \fIcluster\fR is the cores of one NUMA node, and a \fIbank\fR is its memory.
+A \fIplacement\fR says which bank holds each page, and which thread takes which work.
 .SH COMMANDS
 {}.SH BENCHMARKS
 {}.SH EXIT STATUS
-0 done, skipped cases included; 1 a case was invalid or failed; 2 bad usage or input; 3 stopped early, and resumable.
+0 done, skipped cases included; 1 a case was invalid or failed, a comparison did not pass, or output could not be written; 2 bad usage or input; 3 stopped early, and resumable.
 .SH SEE ALSO
-The manual in share/doc/numagauge,
+The guides and the glossary that share/doc/numagauge/README.md lists,
 .BR numactl (8)
 )",
                      version(), command_sections, benchmark_entries);
