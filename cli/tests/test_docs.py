@@ -15,7 +15,10 @@ from conftest import BUILD, ROOT, SANDBOX, execute, flat, in_guest, numagauge
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-GUIDES = [DOCS / name for name in ("which-placement.md", "how-to-launch.md", "which-array.md")]
+GUIDES = [
+    DOCS / f"{name}.md"
+    for name in ("server-health", "which-placement", "how-to-launch", "which-array")
+]
 SLURM_GUIDE = DOCS / "slurm.md"
 
 
@@ -48,14 +51,18 @@ def commands(page):
 
 
 def cheaply(line):
-    """The command with one repetition, no page to draw, and a small job for the solver."""
+    """The command with one repetition, a small size and no report, unless it says otherwise."""
     line = re.sub(r"\./solver$", "./solver 4 2", line)
-    if "--repetitions" in line or "run --resume" in line:
+    if "run --resume" in line or "--dry-run" in line:
         return line
-    line = re.sub(r"numagauge (run|advise) ", r"\g<0>--repetitions 1 ", line)
-    if "--no-report" in line:
-        return line
-    return re.sub(r"numagauge (run|advise|profile) ", r"\g<0>--no-report ", line)
+    for flag, value, subcommands in [
+        ("--repetitions", "1", "run|advise"),
+        ("--size", "4MiB", "run"),
+        ("--no-report", "", "run|advise|profile"),
+    ]:
+        if flag not in line:
+            line = re.sub(rf"numagauge ({subcommands}) ", rf"\g<0>{flag} {value} ", line)
+    return line
 
 
 def script_for(lines):
