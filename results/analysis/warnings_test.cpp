@@ -53,6 +53,7 @@ TEST_F(WarnedProbe, TheyReachTheLastColumnAndTheVerdict) {
 
 TEST_F(WarnedProbe, ACaseWithoutFiguresHasNone) {
   run_.benchmarks[0].cases[0].warnings = {Warning::partly_cached};
+  run_.repetitions.resize(1);
   run_.repetitions[0].status = Status::skipped;
   EXPECT_THAT(warnings(), IsEmpty());
 }
