@@ -49,13 +49,25 @@ std::string line_of_parts(const std::vector<CsvCells>& parts) {
   return csv_line(cells);
 }
 
+CsvCells standing_cells(const CaseSummary& result, const std::string& reason) {
+  return {kFidelityNames(result.fidelity), result.cache_resident ? "true" : "false",
+          kStatusNames(result.status), reason, warning_words(result.warnings, ";")};
+}
+
 std::string case_lines(const BenchmarkInfo& benchmark, const CaseSummary& result,
-                       const CsvCells& axes) {
+                       const CsvCells& axes, const CounterRecord& counters) {
   CsvCells identity{benchmark.name, result.name};
   for (const std::string& axis : axes) identity.push_back(result.find_axis(axis).value_or(""));
+  if (result.metrics.empty()) {
+    const CsvCells no_figure{benchmark.metric.text(), "", "", "", "", "0"};
+    return line_of_parts({identity, no_figure, standing_cells(result, result.reason)});
+  }
   std::string lines;
-  for (const CsvCells& figures : figure_rows(benchmark, result))
-    lines += line_of_parts({identity, figures});
+  for (const MetricSummary& figure : result.metrics) {
+    const std::optional<std::string> failure = lookup(counters.unreliable, figure.name);
+    const std::string reason = failure ? "unreliable: " + *failure : result.reason;
+    lines += line_of_parts({identity, figure_cells(figure), standing_cells(result, reason)});
+  }
   return lines;
 }
 
@@ -90,7 +102,7 @@ std::string summary_csv(const Summary& summary) {
   std::string text = line_of_parts({CsvCells{"benchmark", "case"}, axes, figure_columns()});
   for (const BenchmarkSummary& benchmark : summary.benchmarks) {
     for (const CaseSummary& result : benchmark.cases)
-      text += case_lines(benchmark.info, result, axes);
+      text += case_lines(benchmark.info, result, axes, summary.context.counters);
   }
   return text;
 }

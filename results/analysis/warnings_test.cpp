@@ -51,6 +51,15 @@ TEST_F(WarnedProbe, TheyReachTheLastColumnAndTheVerdict) {
   EXPECT_EQ(judge(summarise(run_)).preamble, "Warnings on latency (disturbed, partly-cached).");
 }
 
+TEST_F(WarnedProbe, ACounterThatFailedItsCalibrationSaysSoInItsOwnRow) {
+  run_.repetitions[0].metrics.push_back(metric::kRemoteShare.of(0.5));
+  run_.context.counters.unreliable[metric::kRemoteShare] = "it counted 1%";
+  const std::vector<std::string> lines = split(summary_csv(summarise(run_)), '\n');
+  EXPECT_THAT(lines[1], testing::EndsWith(",ok,,"));
+  EXPECT_THAT(lines[2], AllOf(HasSubstr(",remote_share,"),
+                              testing::EndsWith(",ok,unreliable: it counted 1%,")));
+}
+
 TEST_F(WarnedProbe, ACaseWithoutFiguresHasNone) {
   run_.benchmarks[0].cases[0].warnings = {Warning::partly_cached};
   run_.repetitions.resize(1);
