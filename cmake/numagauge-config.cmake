@@ -4,6 +4,13 @@
 #   numagauge::benchmark  for benchmark.hpp, beside the project's own Google Benchmark
 include("${CMAKE_CURRENT_LIST_DIR}/numagauge-targets.cmake")
 
+# The tarball's libraries need the C++ runtime that comes with them, and a program has only one.
+set(numagauge_cxx_runtime "${CMAKE_CURRENT_LIST_DIR}/../../numagauge/cxx/libstdc++.so.6")
+if(EXISTS "${numagauge_cxx_runtime}")
+  set_property(TARGET numagauge::placement numagauge::benchmark
+               APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${numagauge_cxx_runtime}")
+endif()
+
 # A compiled module suits only one compiler, so the project that uses it compiles it.
 if(CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET numagauge::fortran)
   add_library(numagauge_fortran STATIC EXCLUDE_FROM_ALL

@@ -60,6 +60,24 @@ def package(kind):
     return execute(ROOT / "scripts/package", kind, timeout=HOUR).stdout.strip()
 
 
+def check_examples_build_against(prefix):
+    """With this machine's compilers and Google Benchmark, through CMake and through pkg-config."""
+    env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "OMP_PROC_BIND": "true", "MIB": "1"}
+    examples = prefix / "share/doc/numagauge/examples"
+    programs = {"c": "triad", "fortran": "smooth", "kernel": "axpy", "placer": "example"}
+    for folder, program in programs.items():
+        execute("cmake", "-S", examples / folder, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+        execute("cmake", "--build", folder)
+        assert "local" in execute(f"{folder}/{program}", env=env).stdout
+    for compiler, source, module in [
+        ("cc", "c/triad.c", "numagauge"),
+        ("c++", "kernel/axpy.cpp", "numagauge-benchmark"),
+    ]:
+        flags = execute("pkg-config", "--cflags", "--libs", module, env=env).stdout.split()
+        execute(compiler, "-fopenmp", examples / source, *flags)
+        assert "local" in execute("./a.out", env=env).stdout
+
+
 def test_the_tarball_needs_nothing(bare):
     execute("tar", "-xf", package("tarball"), "-C", bare.root / "opt")
     (tree,) = (bare.root / "opt").iterdir()
@@ -70,6 +88,7 @@ def test_the_tarball_needs_nothing(bare):
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers))) <= 28
     assert all(path.startswith("$ORIGIN") for path in re.findall(r"PATH +(\S+)", headers))
     assert (tree / "modulefiles/numagauge").exists()
+    check_examples_build_against(tree)
     bare.run("command -v python3 cc", status=1)
     # The tree is root's, so this user cannot write to it.
     bare.run(f"/opt/*/bin/numagauge run {JOB} /tmp/out", user=65534)
@@ -84,6 +103,9 @@ def test_the_deb(bare):
         "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /tmp/numagauge.deb"
     )
     assert "Report: /tmp/out/report.html" in bare.run(f"numagauge run {JOB} /tmp/out", 65534).stdout
+    # The bare system's /usr has a C library too, which must not stand in for this machine's.
+    execute("dpkg-deb", "--extract", bare.root / "tmp/numagauge.deb", "unpacked")
+    check_examples_build_against(Path("unpacked/usr").resolve())
 
 
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
