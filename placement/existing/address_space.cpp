@@ -1,5 +1,9 @@
 #include "placement/existing/address_space.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <fstream>
 #include <locale>
@@ -7,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "placement/pages/kernel.hpp"
 
 namespace numagauge {
 namespace {
@@ -35,6 +40,13 @@ MappedArea parse_area(const std::string& line) {
 void add_detail(const std::string& line, MappedArea& area) {
   if (const auto kib = table_value(line, "KernelPageSize")) area.page_size = *kib * kKiB;
   if (const auto kib = table_value(line, "AnonHugePages")) area.in_huge_pages = *kib * kKiB;
+}
+
+// An entry of /proc/self/pagemap describes one page.
+bool is_own_page(std::uint64_t entry) {
+  constexpr std::uint64_t kMappedOnlyHere = std::uint64_t{1} << 56;
+  constexpr std::uint64_t kOfFile = std::uint64_t{1} << 61;
+  return (entry & kMappedOnlyHere) != 0 && (entry & kOfFile) == 0;
 }
 
 [[noreturn]] void refuse_gap(std::span<std::byte> range, const std::byte* gap) {
@@ -72,6 +84,23 @@ std::vector<MappedArea> areas_under(std::span<std::byte> range, Details details)
   }
   if (covered < end) refuse_gap(range, covered);
   return areas;
+}
+
+Bytes bytes_not_yet_own(std::span<std::byte> pages) {
+  constexpr std::size_t kEntriesAtOnce = 65536;
+  const Descriptor table(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
+  const Bytes page = base_page_size();
+  const std::size_t first = reinterpret_cast<std::uintptr_t>(pages.data()) / page;
+  const std::size_t end = first + pages.size() / page;
+  Bytes own = 0;
+  for (std::size_t index = first; index < end; index += kEntriesAtOnce) {
+    std::vector<std::uint64_t> entries(std::min(kEntriesAtOnce, end - index));
+    const auto size = static_cast<ssize_t>(entries.size() * sizeof(std::uint64_t));
+    const auto offset = static_cast<off_t>(index * sizeof(std::uint64_t));
+    if (pread(table.get(), entries.data(), size, offset) != size) return 0;
+    own += page * std::ranges::count_if(entries, is_own_page);
+  }
+  return pages.size() - own;
 }
 
 }  // namespace numagauge

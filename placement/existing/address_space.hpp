@@ -26,4 +26,8 @@ enum class Details { no, yes };
 // The areas that overlap the range, whole and in order. Throws Error if they leave a gap in it.
 std::vector<MappedArea> areas_under(std::span<std::byte> range, Details details = Details::no);
 
+// How much new memory it would take to write to each of these whole pages: those that are absent,
+// or shared with a file or a child process. It gives 0 if the kernel will not say.
+Bytes bytes_not_yet_own(std::span<std::byte> pages);
+
 }  // namespace numagauge

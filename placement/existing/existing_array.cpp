@@ -220,13 +220,14 @@ void ExistingArray::place() const {
       *last_fault);
 }
 
-// Pages that move take no more memory in all, so only the absent ones count against a cgroup.
+// Pages that move take no more memory in all, so only new ones count against a cgroup.
 void ExistingArray::check_room() const {
   // Explicit huge pages come from pools of their own, and a move to an empty pool just fails.
   if (backing_.has_explicit_huge_pages()) return;
   const Census census(start_.pages());
   MemoryBudget budget = MemoryBudget::of(threads_.mapping().machine());
-  std::optional<std::string> refusal = budget.refusal({{kNowhere, census.count()[kNowhere]}});
+  const Bytes new_memory = std::max(census.count()[kNowhere], bytes_not_yet_own(start_.pages()));
+  std::optional<std::string> refusal = budget.refusal({{kNowhere, new_memory}});
   const Demand growth = start_.growth(census);
   budget.whole = total(growth);
   if (!refusal) refusal = budget.refusal(growth);
