@@ -57,8 +57,10 @@ void Team::unpin_caller() noexcept {
 }
 
 void Team::pin_caller() {
-  if (caller_cpus_.empty()) caller_cpus_ = thread_cpus();
+  if (!caller_cpus_.empty()) return;
+  std::vector<int> own_cpus = thread_cpus();
   pin(0);
+  caller_cpus_ = std::move(own_cpus);
 }
 
 void Team::serve(int thread) {
