@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "results/records/codec.hpp"
+#include "results/records/kernel_results.hpp"
 
 namespace numagauge {
 namespace {
@@ -141,6 +142,7 @@ bool sync_to_disk(const Descriptor& file) { return fdatasync(file.get()) == 0 ||
 }  // namespace
 
 void check_not_run_file(const std::string& path) {
+  if (holds_kernel_results(path)) check_not_input(path, path);
   const std::string folder = fs::path(path).parent_path();
   if (!exists(journal_path(folder)) && !exists(results_path(folder))) return;
   for (const std::string& own :

@@ -1,4 +1,5 @@
 #include "results/report/page.hpp"
+#include "base/files.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -78,7 +79,8 @@ void add_opening(Blocks& blocks, const Summary& summary) {
 
 Table settings_of(const Context& context) {
   // The path by which the program was started is of no use to a reader.
-  std::vector<std::string> words{"numagauge"};
+  std::vector<std::string> words;
+  if (!context.command.empty()) words.push_back(shell_word(file_name(context.command.front())));
   for (std::size_t index = 1; index < context.command.size(); ++index)
     words.push_back(shell_word(context.command[index]));
   Table table{.rows = {{"command", join(words, " ")},
