@@ -246,7 +246,13 @@ def test_files_that_hold_no_kernel_are_refused(kernels):
     flags = ["--benchmark_filter=idle", "--benchmark_repetitions=2", "--placement=interleave"]
     execute(kernels, *flags, "--benchmark_out=good.json", env=BOUND)
     good = Path("good.json").read_text()
-    execute(kernels, *flags, "--benchmark_out=means.json", "--benchmark_report_aggregates_only")
+    execute(
+        kernels,
+        *flags,
+        "--benchmark_out=means.json",
+        "--benchmark_report_aggregates_only",
+        env=BOUND,
+    )
     assert "--benchmark_report_aggregates_only" in refusal("compare", "means.json")
     for text, words in {
         good[: len(good) // 2]: "run to its end",
@@ -264,9 +270,13 @@ def test_files_that_hold_no_kernel_are_refused(kernels):
     )
     assert "interleave" in numagauge("compare", "odd.json").stdout
     assert "idle" in numagauge("compare", "good.json", "odd.json").stdout
+    for words in ["report good.json --out", "compare good.json odd.json --csv"]:
+        assert "would replace" in refusal(*words.split(), "good.json")
 
 
+# khugepaged would now and then join the pages at a border before they are counted.
 FOUR_NODES = f"""
+echo 3600000 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
 ./existing_arrays unbound_threads >unbound.txt
 MIB=1 ./axpy >unbound-kernel.txt 2>&1; echo "status $?" >>unbound-kernel.txt
 for placement in first-touch next-touch; do ./placer_habits $placement >placer-$placement.txt; done

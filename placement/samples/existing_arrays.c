@@ -25,7 +25,8 @@
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
 // One byte in so many holds a pattern. Writing all would take the guest too long.
-enum { kStep = 1021, kMostThreads = 4096 };
+enum { kStep = 1021 };
+enum { kMostThreads = 4096, kCannotRunHere = 77 };
 static const char* scenario;
 
 static void check(int holds, const char* condition, int line) {
@@ -72,6 +73,7 @@ static int own_node(void) {
   return (int)node;
 }
 
+// It also starts the threads, and LLVM's runtime binds the main thread only then.
 static int last_node(void) {
   int last = 0;
 #pragma omp parallel reduction(max : last)
@@ -140,6 +142,7 @@ static void follows_banks(void) {
 }
 
 static void neighbours_stay(void) {
+  last_node();
   char* all = filled(24 * MIB);
   char* array = all + 3 * MIB + 100;
   const size_t size = 17 * MIB;
@@ -240,6 +243,7 @@ static void bad_input(void) {
 
 // The array is larger than a node of the guest.
 static void full_node(void) {
+  last_node();
   char* array = fill(fresh(300 * MIB), MIB);
   CHECK(refused(numagauge_place(array, 300 * MIB, "one-bank:1"), "but node 1 has"));
   CHECK(is_intact(array, MIB) && share_on(0, array, MIB) == 1);
@@ -422,6 +426,10 @@ static void run_scenario(void) {
 }
 
 int main(int argc, char** argv) {
+  if (move_pages(0, 0, NULL, NULL, NULL, 0) != 0) {
+    fprintf(stderr, "this host does not say where pages are\n");
+    return kCannotRunHere;
+  }
   for (int word = 1; word < argc; ++word) {
     scenario = argv[word];
     fflush(stdout);
