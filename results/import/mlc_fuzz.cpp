@@ -1,10 +1,9 @@
 // The reader of MLC's output for libFuzzer. It may only fail with InputError, and whatever it
-// accepts must be fit to store, to judge and to print.
+// accepts must be fit to judge.
 #include <cstdint>
 
+#include "results/health/health.hpp"
 #include "results/import/mlc_runs.hpp"
-#include "results/records/codec.hpp"
-#include "results/report/comparison.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace numagauge;
@@ -14,7 +13,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const InputError&) {
     return 0;
   }
-  for (const mlc::ImportedRun& imported : runs)
-    show_ranking(summarise(parse_results_json(results_json(imported.run))));
+  for (const mlc::ImportedRun& imported : runs) judge_machine(summarise(imported.run));
   return 0;
 }

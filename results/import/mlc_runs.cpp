@@ -72,7 +72,8 @@ class RunBuilder {
     if (!tests.front().version.empty()) run_.context.imported += " v" + tests.front().version;
     run_.complete = true;
     Tests in_order = tests;
-    std::ranges::stable_sort(in_order, {}, &Test::kind);
+    std::ranges::sort(in_order, {},
+                      [](const Test& test) { return std::pair(test.kind, test.line); });
     for (const Test& test : in_order) add(test);
   }
 
