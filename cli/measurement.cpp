@@ -192,8 +192,11 @@ int measure(const Measurement& measurement, const Arguments& arguments) {
 
   const Summary summary = summarise(writer.run());
   if (const std::optional<Health> health = judge_machine(summary)) {
-    // A large machine's tables push the verdict off the screen, so its first line comes again.
-    print(health_text(*health) + tables + wrap("Machine: " + health->headline, "  ") + '\n');
+    print(health_text(*health) + tables);
+    // Long tables push the verdict off the screen, so its first line comes again.
+    constexpr int kScreenLines = 24;
+    if (std::ranges::count(tables, '\n') > kScreenLines)
+      print(wrap("Machine: " + health->headline, "  ") + '\n');
   }
   print(verdict_text(judge(summary)));
   const std::string page = arguments.has("no-report") ? "" : draw_run_page(summary);

@@ -70,7 +70,8 @@ Health::Outcome outcome_of(const Ledger& ledger) {
   if (!ledger.findings.empty()) return Health::Outcome::unhealthy;
   if (!ledger.undecided.empty() || !ledger.open_questions.empty())
     return Health::Outcome::cannot_tell;
-  return ledger.checked.empty() ? Health::Outcome::unchecked : Health::Outcome::healthy;
+  // Evenly fitted memory may still be slow, so it alone earns no clean bill.
+  return ledger.has_compared_figures ? Health::Outcome::healthy : Health::Outcome::unchecked;
 }
 
 std::string outcome_sentence(const Ledger& ledger) {

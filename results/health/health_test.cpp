@@ -300,7 +300,7 @@ TEST(Health, CachesAndApplicationsSayNothingOfTheMemory) {
     for (CaseInfo& info : benchmark.cases) info.cache_resident = true;
   }
   EXPECT_THAT(health_of(cached).figures, IsEmpty());
-  EXPECT_EQ(kinds_of(health_of(cached)), "");
+  EXPECT_EQ(health_of(cached).outcome, Outcome::unchecked);
   auto application = made_up_run(2);
   add_application(application);
   EXPECT_FALSE(judge_machine(summarise(application)));
