@@ -254,7 +254,10 @@ def test_repeated_tests_become_runs_and_none_is_paired_by_guess():
 def test_an_import_stands_beside_a_run_of_ours():
     imported(WHOLE)
     ours = run("latency --cluster 0 --bank 0 --pages base")
-    assert "latency, local 81.0 ns" in flat(numagauge("compare", "out", ours.folder).stdout)
+    text = flat(numagauge("compare", "out", ours.folder).stdout)
+    assert "latency, local 81.0 ns" in text
+    assert "one reading of each figure" in text
+    assert "stints" not in text
 
 
 @needs_corpus

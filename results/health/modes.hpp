@@ -15,13 +15,15 @@ Table side_by_side(const Summary& before, const Summary& after);
 // numbers of nodes, and may be of one machine.
 std::vector<std::string> what_each_mode_suits(const Summary& before, const Summary& after);
 
-// Both of the above.
+// Both of the above, and whether either run is imported.
 struct MachinePair {
   Table figures;
   std::vector<std::string> modes;
+  bool has_import = false;
 };
 inline MachinePair pair_machines(const Summary& before, const Summary& after) {
-  return {side_by_side(before, after), what_each_mode_suits(before, after)};
+  const bool has_import = !before.context.imported.empty() || !after.context.imported.empty();
+  return {side_by_side(before, after), what_each_mode_suits(before, after), has_import};
 }
 
 }  // namespace numagauge

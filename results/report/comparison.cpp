@@ -148,6 +148,14 @@ Json changes_json(const Changes& changes) {
           {"broken", changes.broken}};
 }
 
+std::string tested_changes_text(const Changes& changes) {
+  const Table figures = figures_table(changes);
+  std::string text = figures.rows.empty() ? "" : figures.text(SIZE_MAX) + '\n';
+  text += wrap(changes_headline(changes)) + '\n';
+  for (const std::string& caveat : caveats(changes)) text += wrap(caveat) + '\n';
+  return text;
+}
+
 std::string undecided_text(const std::vector<std::string>& lines) {
   std::string text;
   for (const std::string& line : first_few(lines)) text += fmt::format("Undecided: {}\n", line);
@@ -197,10 +205,12 @@ Comparison show_changes(const Changes& changes, const MachinePair& machines,
   for (const std::string& paragraph : machines.modes) text += wrap(paragraph) + "\n\n";
   text += changes.settings.empty() ? "No setting differs.\n" : settings_table(changes).text();
   text += '\n';
-  const Table figures = figures_table(changes);
-  if (!figures.rows.empty()) text += figures.text(SIZE_MAX) + '\n';
-  text += wrap(changes_headline(changes)) + '\n';
-  for (const std::string& caveat : caveats(changes)) text += wrap(caveat) + '\n';
+  const bool is_one_pair = changes.before.folders.size() + changes.after.folders.size() == 2;
+  if (machines.has_import && is_one_pair && !gate_percent) {
+    text += "An imported run has one reading of each figure, so no difference here is tested.\n";
+  } else {
+    text += tested_changes_text(changes);
+  }
 
   Json json = changes_json(changes);
   json["modes"] = machines.modes;
