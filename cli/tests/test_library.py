@@ -275,12 +275,14 @@ def test_files_that_hold_no_kernel_are_refused(kernels):
 
 
 # khugepaged would now and then join the pages at a border before they are counted.
+SETTING_UP = "echo 3600000 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs"
+BINDING = " ".join(f"{name}={value}" for name, value in BOUND.items())
 FOUR_NODES = f"""
-echo 3600000 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
+{SETTING_UP}
 ./existing_arrays unbound_threads >unbound.txt
 MIB=1 ./axpy >unbound-kernel.txt 2>&1; echo "status $?" >>unbound-kernel.txt
 for placement in first-touch next-touch; do ./placer_habits $placement >placer-$placement.txt; done
-export {" ".join(f"{name}={value}" for name, value in BOUND.items())}
+export {BINDING}
 echo 16 >/proc/sys/vm/nr_hugepages
 ./existing_arrays {" ".join(ON_SEVERAL_NODES)} >scenarios.txt
 ./existing_arrays-libomp next_user_decides masks_stay static_and_stack >libomp.txt
@@ -329,3 +331,12 @@ def test_a_kernel_counts_its_local_pages_on_four_nodes(guest):
     local = {re.search(r":([\w-]+)", e["name"])[1]: e["local_fraction"] for e in entries}
     expected = dict(zip(KERNEL_PLACEMENTS, [0.25, 0.25, 0.25, 1, 1, 1], strict=True))
     assert local == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.slow
+def test_threads_on_a_node_without_memory_get_the_nearest(installed):
+    installed.example("c")
+    script = f"""{SETTING_UP}
+        for placement in first-touch next-touch; do {BINDING} ./triad $placement; done"""
+    output = in_guest(installed.folder, script, "-s", "odd", "-m", "256").stdout
+    assert [int(share) >= 95 for share in re.findall(r"(\d+)% after", output)] == [True, True]

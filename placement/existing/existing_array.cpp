@@ -287,6 +287,8 @@ void ExistingArray::release() const {
     forget_policy(backing_.policy_range);
     return;
   }
+  for (const Domain& domain : threads_.mapping().machine().domains)
+    NextTouch::set_serving_node(domain.node, domain.nearest);
   // The next users are most likely those of a static loop, so the pages get ready to part there.
   std::vector<NodeWeights> likely_nodes;
   for (const Seat& seat : threads_.seats())

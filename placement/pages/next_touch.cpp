@@ -58,6 +58,9 @@ int ranges_armed = 0;
 // A thread may have faulted on a borrowed range just before that was opened, so the handler stays.
 bool has_ever_borrowed = false;
 
+// For each node with CPUs, one more than the node that serves it; 0 where none has been set.
+std::array<std::atomic<int>, 1024> serving_nodes{};
+
 struct Fault {
   const std::byte* address = nullptr;
   std::uint64_t times_armed = 0;
@@ -97,8 +100,15 @@ void open_chunk(const Range& range, std::size_t index) {
   if (!opened) open_stretch(range, range.bytes);
 }
 
+int node_for_own_touches() {
+  if (thread_node != kNowhere) return thread_node;
+  const int node = current_node();
+  const int entry = node < std::ssize(serving_nodes) ? serving_nodes[node].load() : 0;
+  return entry == 0 ? node : entry - 1;
+}
+
 void move_chunk(std::span<std::byte> chunk, bool on_small_stack) {
-  const int node = thread_node == kNowhere ? current_node() : thread_node;
+  const int node = node_for_own_touches();
   if (on_small_stack) {
     move_on_small_stack(chunk, node);
   } else {
@@ -280,5 +290,10 @@ Bytes NextTouch::chunk_for(Bytes size, std::size_t parts, PageKind pages) {
 }
 
 void NextTouch::set_thread_node(int node) { thread_node = node; }
+
+void NextTouch::set_serving_node(int node_of_cpus, int node) {
+  if (node_of_cpus >= 0 && node_of_cpus < std::ssize(serving_nodes))
+    serving_nodes[node_of_cpus] = node + 1;
+}
 
 }  // namespace numagauge

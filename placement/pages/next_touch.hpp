@@ -39,6 +39,8 @@ class NextTouch {
   static Bytes chunk_for(Bytes size, std::size_t parts, PageKind pages);
   // Where the calling thread's touches send chunks; by default, to the node of its CPU.
   static void set_thread_node(int node);
+  // Changes that default for all threads on a node, which may have no memory that they can use.
+  static void set_serving_node(int node_of_cpus, int node);
 
   struct Range;
 

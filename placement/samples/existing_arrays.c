@@ -26,6 +26,8 @@
 
 // One byte in so many holds a pattern. Writing all would take the guest too long.
 enum { kStep = 1021 };
+// So would asking the kernel about every page. An odd step cannot fall in with an interleave.
+enum { kPagesPerQuestion = 7 };
 enum { kMostThreads = 4096, kCannotRunHere = 77 };
 static const char* scenario;
 
@@ -83,21 +85,30 @@ static int last_node(void) {
 
 static double share_on(int node, const char* array, size_t size) {
   size_t found = 0;
-  for (size_t at = 0; at < size; at += PAGE) found += node_of(array + at) == node;
-  return (double)(found * PAGE) / (double)size;
+  size_t asked = 0;
+  for (size_t at = 0; at < size; at += kPagesPerQuestion * PAGE) {
+    // A page that awaits one of the balancer's faults looks absent until it is read.
+    (void)*(const volatile char*)(array + at);
+    found += node_of(array + at) == node;
+    ++asked;
+  }
+  return (double)found / (double)asked;
 }
 
 // Reads the array in a static loop, and gives the share that was then on the reader's node.
 static double share_with_readers(const volatile char* array, size_t size, int backwards) {
   const size_t steps = size / PAGE;
   size_t local = 0;
-#pragma omp parallel for schedule(static) reduction(+ : local)
+  size_t asked = 0;
+#pragma omp parallel for schedule(static) reduction(+ : local, asked)
   for (size_t step = 0; step < steps; ++step) {
     const size_t at = (backwards ? steps - 1 - step : step) * PAGE;
     (void)array[at];
+    if (step % kPagesPerQuestion != 1) continue;
     local += node_of((const char*)array + at) == own_node();
+    ++asked;
   }
-  return (double)local / (double)steps;
+  return (double)local / (double)asked;
 }
 
 static void check_goes_to_threads(char* array, size_t size, const char* placement) {
@@ -132,11 +143,11 @@ static void follows_banks(void) {
   CHECK(numagauge_place(array, size, "interleave") == 0);
   for (int node = 0; node < nodes; ++node) CHECK(near(share_on(node, array, size), 1.0 / nodes));
   CHECK(numagauge_place(array, size, "one-bank:1") == 0);
-  CHECK(share_on(1, array, size) > 0.99);
+  CHECK(share_on(1, array + PAGE, size - 2 * PAGE) == 1);
   CHECK(numagauge_place(array, size, "interleave:0=3/1=1") == 0);
   CHECK(near(share_on(0, array, size), 0.75));
   CHECK(numagauge_place(array, size, "serial-touch") == 0);
-  CHECK(share_on(own_node(), array, size) > 0.99);
+  CHECK(share_on(own_node(), array + PAGE, size - 2 * PAGE) == 1);
   CHECK(numagauge_place(array, size, "autonuma") == 0);
   CHECK(is_intact(array, size));
 }
@@ -147,8 +158,8 @@ static void neighbours_stay(void) {
   char* array = all + 3 * MIB + 100;
   const size_t size = 17 * MIB;
   CHECK(numagauge_place(array, size, "one-bank:1") == 0);
-  CHECK(share_on(1, array, size) > 0.99);
-  CHECK(share_on(0, all, 3 * MIB + PAGE) == 1);
+  CHECK(share_on(1, array + PAGE, size - 2 * PAGE) == 1);
+  CHECK(share_on(0, all, 3 * MIB) == 1 && node_of(array) == 0);
   CHECK(share_on(0, all + 20 * MIB, 4 * MIB) == 1);
   CHECK(is_intact(all, 24 * MIB));
 }
