@@ -21,6 +21,8 @@ COMPARISONS = json.loads((RELEASED / "comparisons.json").read_text())
 RUNS = sorted(path.name for path in (RELEASED / "runs").iterdir())
 # Later versions may add sentences to these texts, after the released ones.
 PROSE = {"verdict", "summary", "preamble"}
+# A run of probes has the verdict on the machine in place of this sentence.
+REPLACED = "This run has no application, so there are no placements to rank."
 
 USES_THE_HEADER = """
 #include <numagauge/placement.hpp>
@@ -102,7 +104,9 @@ def run_again(folder: str, out: str) -> None:
 def test_compare_says_what_it_said(operands: str) -> None:
     released = COMPARISONS[operands]
     text = numagauge("compare", *operands.split(), status=released["status"]).stdout
-    assert_lines_kept(released["text"], text)
+    assert_lines_kept([line for line in released["text"] if line != REPLACED], text)
+    if REPLACED in released["text"]:
+        assert text.startswith("Machine: ") and REPLACED not in text
     as_json = numagauge("compare", "--json", *operands.split(), status=released["status"]).stdout
     assert_kept(released["json"], json.loads(as_json))
 

@@ -188,7 +188,7 @@ Comparison show_ranking(const Summary& summary) {
       text += benchmark_text(benchmark, summary.context, RivalOrder::ranked);
   }
   text += verdict_text(verdicts);
-  if (verdicts.each.empty())
+  if (verdicts.each.empty() && !health)
     text += "This run has no application, so there are no placements to rank.\n";
   const Json json{{"run", summary.folder},
                   {"preamble", verdicts.preamble},
