@@ -132,7 +132,7 @@ static Access find_register(int file, off_t address) {
   const bool of_fabric = address >= kFirstFabricRegister;
   const off_t offset = address - (of_fabric ? kFirstFabricRegister : kFirstCoreRegister);
   const int counters = of_fabric ? kFabricCounters : kCoreCounters;
-  if (!is_msr || offset < 0 || offset >= 2 * counters) return (Access){NULL};
+  if (!is_msr || offset < 0 || offset >= 2 * counters) return (Access){.counter = NULL};
   const int cpu = minor(status.st_rdev);
   const int index = offset / 2 + (of_fabric ? kCoreCounters : 0);
   return (Access){&all_counters()[cpu][index], cpu, of_fabric, offset % 2 == 0};
@@ -143,6 +143,8 @@ static uint64_t total_so_far(Access access, uint64_t select) {
   if (access.of_fabric) return count_channel(&misses, access.cpu, select);
   return count_fills(&misses, access.cpu, select, has_fault("all-local"));
 }
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 
 // likwid stops a counter before it reads it, so the count moves only then.
 ssize_t pread(int file, void* data, size_t size, off_t address) {
@@ -216,3 +218,5 @@ ssize_t read(int file, void* data, size_t size) {
   memcpy(data, reading, sizeof reading);
   return sizeof reading;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
