@@ -78,6 +78,27 @@ def check_examples_build_against(prefix):
         assert "local" in execute("./a.out", env=env).stdout
 
 
+def check_commands_work(bare, program):
+    """Those that need a helper or a data file beside the program, and those for a new server."""
+    (bare.root / "tmp/mlc.txt").write_text(
+        "Measuring idle latencies (in ns)...\n\t\tNuma node\nNuma node\t0\t1\n"
+        "0\t80.0\t130.0\n1\t130.0\t80.0\n"
+    )
+    awk = "awk 'BEGIN { for (i = 0; i < 200000; i++) seen[i] }'"
+    for line, expected in [
+        ("import mlc.txt --out imported", "Machine: Healthy"),
+        ("run --preset machine --size 1MiB --repetitions 1 --no-report --out machine", "Machine: "),
+        (
+            f"advise --placement interleave --repetitions 2 --no-report --out advice -- {awk}",
+            "as-is",
+        ),
+        (f"profile --no-report --out profile -- {awk}; cat profile/profile.json", "allocations"),
+        ("inspect --json $$; true", '"threads"'),
+        ("doctor --json; true", '"counters"'),
+    ]:
+        assert expected in bare.run(f"cd /tmp; set +e; {program} {line}", user=65534).stdout, line
+
+
 def test_the_tarball_needs_nothing(bare):
     execute("tar", "-xf", package("tarball"), "-C", bare.root / "opt")
     (tree,) = (bare.root / "opt").iterdir()
@@ -95,6 +116,7 @@ def test_the_tarball_needs_nothing(bare):
     assert Summary(bare.root / "tmp/out").statuses() == {"ok"}
     placed = bare.run("/opt/*/bin/numagauge exec --placement interleave -- echo hi", user=65534)
     assert (placed.stdout, placed.stderr) == ("hi\n", "")
+    check_commands_work(bare, "/opt/*/bin/numagauge")
 
 
 def test_the_deb(bare):
@@ -103,6 +125,7 @@ def test_the_deb(bare):
         "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /tmp/numagauge.deb"
     )
     assert "Report: /tmp/out/report.html" in bare.run(f"numagauge run {JOB} /tmp/out", 65534).stdout
+    check_commands_work(bare, "numagauge")
     # The bare system's /usr has a C library too, which must not stand in for this machine's.
     execute("dpkg-deb", "--extract", bare.root / "tmp/numagauge.deb", "unpacked")
     check_examples_build_against(Path("unpacked/usr").resolve())
