@@ -135,7 +135,7 @@ def test_the_papers_commands_plan():
 @for_each(GUIDES)
 def test_a_guide_can_be_followed_to_the_letter(page):
     execute("bash", "-c", script_for(commands(page)))
-    for report in re.findall(r"`(\w+/report\.html)`", prose(page)):
+    for report in re.findall(r"`(runs/\w+/report\.html)`", prose(page)):
         assert Path(report).exists()
 
 
