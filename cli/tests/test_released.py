@@ -67,6 +67,8 @@ def assert_kept(released: Any, now: Any, key: str = "") -> None:
 def assert_lines_kept(released: list[str], now: str) -> None:
     rest = flat(now)
     for line in filter(None, map(flat, released)):
+        if line == REPLACED:
+            continue
         _, found, rest = rest.partition(line)
         assert found, f"'{line}' is gone from:\n{now}"
 
@@ -104,7 +106,7 @@ def run_again(folder: str, out: str) -> None:
 def test_compare_says_what_it_said(operands: str) -> None:
     released = COMPARISONS[operands]
     text = numagauge("compare", *operands.split(), status=released["status"]).stdout
-    assert_lines_kept([line for line in released["text"] if line != REPLACED], text)
+    assert_lines_kept(released["text"], text)
     if REPLACED in released["text"]:
         assert text.startswith("Machine: ") and REPLACED not in text
     as_json = numagauge("compare", "--json", *operands.split(), status=released["status"]).stdout
