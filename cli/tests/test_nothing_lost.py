@@ -20,16 +20,23 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize(
-    ("lines_left", "cause"), [(0, "no journal to resume"), (2, "has lost 2 repetitions")]
-)
-def test_a_cut_journal_does_not_replace_the_results(lines_left, cause):
+def test_an_empty_journal_does_not_replace_the_results():
     numagauge(*RUN)
-    JOURNAL.write_text("".join(JOURNAL.read_text().splitlines(keepends=True)[:lines_left]))
+    JOURNAL.write_text("")
     before = contents("out")
-    assert cause in refusal(*RUN, "--resume")
+    assert "no journal to resume" in refusal(*RUN, "--resume")
     assert contents("out") == before
     numagauge("compare", "out")
+
+
+def test_a_cut_journal_gets_its_samples_back_from_the_results():
+    numagauge(*RUN)
+    before = contents("out")
+    lines = JOURNAL.read_text().splitlines(keepends=True)
+    JOURNAL.write_text("".join(lines[:2]))
+    numagauge(*RUN, "--resume")
+    assert contents("out")["summary.csv"] == before["summary.csv"]
+    assert len(JOURNAL.read_text().splitlines()) == len(lines)
 
 
 @pytest.mark.parametrize("first_repeated_line", [0, 1])

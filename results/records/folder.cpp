@@ -43,14 +43,18 @@ auto parse_in(const std::string& place, std::string_view remedy, const Parse& pa
   }
 }
 
+std::string identity_of(const Repetition& repetition) {
+  return fmt::format("{}/{}/{}/{}/{}", repetition.benchmark, repetition.name, repetition.round,
+                     repetition.counted, repetition.heat);
+}
+
 // Files that were copied together, or two writers on a file system without locks, may hold a
 // repetition twice. One that is there again because it had failed is no such repeat.
 void drop_repeats(std::vector<Repetition>& repetitions) {
   std::unordered_set<std::string> measured;
   std::vector<Repetition> distinct;
   for (Repetition& repetition : repetitions) {
-    std::string key = fmt::format("{}/{}/{}/{}/{}", repetition.benchmark, repetition.name,
-                                  repetition.round, repetition.counted, repetition.heat);
+    std::string key = identity_of(repetition);
     if (measured.contains(key)) continue;
     if (!is_faulty(repetition.status)) measured.insert(std::move(key));
     distinct.push_back(std::move(repetition));
@@ -91,27 +95,22 @@ std::optional<Run> load_results(const std::string& folder) {
   return run;
 }
 
-// Results that are damaged hold none, since the journal is there to write them anew.
-std::size_t repetitions_in_results(const std::string& folder) {
+// A resumed run writes its results anew from the journal, so a journal that was cut must get back
+// the samples that only the results still hold. Damaged results hold none.
+std::vector<Repetition> samples_lost_from(const Run& journal) {
+  std::optional<Run> results;
   try {
-    const std::optional<Run> results = load_results(folder);
-    return results ? results->repetitions.size() : 0;
+    results = load_results(journal.folder);
   } catch (const InputError&) {
-    return 0;
+    return {};
   }
-}
-
-// A resumed run writes its results anew from the journal, which must therefore hold all of them.
-void check_journal_covers_results(const std::optional<Run>& journal, const std::string& folder) {
-  if (!exists(results_path(folder)) && !exists(summary_path(folder))) return;
-  if (!journal)
-    throw InputError("{} holds results but no journal to resume; choose another --out", folder);
-  const std::size_t stored = repetitions_in_results(folder);
-  if (stored <= journal->repetitions.size()) return;
-  throw InputError(
-      "{} has lost {} that results.json still holds, and resuming would replace that file; choose "
-      "another --out, or move results.json away to measure them again",
-      journal_path(folder), count_of(stored - journal->repetitions.size(), "repetition"));
+  if (!results || results->context.date != journal.context.date) return {};
+  std::unordered_set<std::string> kept;
+  for (const Repetition& repetition : journal.repetitions) kept.insert(identity_of(repetition));
+  std::erase_if(results->repetitions, [&](const Repetition& repetition) {
+    return repetition.status != Status::ok || kept.contains(identity_of(repetition));
+  });
+  return std::move(results->repetitions);
 }
 
 // "20260131-235959", in local time.
@@ -196,7 +195,9 @@ std::string RunWriter::fresh_folder(const std::string& host) {
 RunWriter::RunWriter(const std::string& folder, bool resume) {
   run_.folder = folder;
   if (holds_run(folder) && !resume) throw folder_is_taken(folder);
-  check_journal_covers_results(load_journal(folder), folder);
+  const bool has_results = exists(results_path(folder)) || exists(summary_path(folder));
+  if (has_results && !load_journal(folder))
+    throw InputError("{} holds results but no journal to resume; choose another --out", folder);
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) {
@@ -241,6 +242,7 @@ void RunWriter::begin(Run planned, const std::string& machine_xml) {
   if (!cut) throw Error("cannot write {}: {}", journal_path(folder), errno_text());
   if (earlier) {
     run_ = std::move(*earlier);
+    for (Repetition& lost : samples_lost_from(run_)) append(std::move(lost));
   } else {
     run_ = std::move(planned);
     run_.folder = folder;
