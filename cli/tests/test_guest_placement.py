@@ -131,6 +131,9 @@ def test_the_odd_shape(tmp_path):
 
 
 def test_a_node_full_of_page_cache(tmp_path):
+    # A full node keeps 16 MiB that it will not hand out, and the kernel's reclaim frees up to as
+    # much again by chance. Each node's half of the working set must be well above both.
+    mib_a_node = 48
     with open(tmp_path / "holes", "wb") as file:
         file.truncate(340 << 20)
     # The guest caches this folder's files only while they are open, and only what is mapped.
@@ -140,13 +143,13 @@ def test_a_node_full_of_page_cache(tmp_path):
     for case in first-touch,base interleave,huge; do
       numactl --membind=1 /usr/bin/python3 -S -c '{read_all}'
       grep MemFree /sys/devices/system/node/node1/meminfo >>free.txt
-      {ONCE} blur --size 32MiB --placement ${{case%,*}} --pages ${{case#*,}} --out ${{case%,*}}
+      {ONCE} blur --size {2 * mib_a_node}MiB --placement ${{case%,*}} --pages ${{case#*,}} --out ${{case%,*}}
     done
     true
     """
     # A kernel with under 512 MiB in all turns huge pages off.
     in_guest(tmp_path, script, "-s", "2x2", "-m", "320")
     free_kib = [int(kib) for kib in re.findall(r"(\d+) kB", (tmp_path / "free.txt").read_text())]
-    assert len(free_kib) == 2 and max(free_kib) < 32 << 10, "the node was not full"
+    assert len(free_kib) == 2 and max(free_kib) < mib_a_node << 10, "the node was not full"
     assert Summary(tmp_path / "first-touch").value("local_fraction") >= 0.99
     assert Summary(tmp_path / "interleave").statuses() == {"ok"}
