@@ -172,6 +172,16 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string capitalised(std::string text) {
+  if (text.empty()) return text;
+  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text;
+}
+
+bool mentions(std::string_view text, std::string_view word) {
+  return lower_case(text).find(lower_case(word)) != std::string::npos;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   while (true) {

@@ -1,7 +1,9 @@
 // Reading what users type, and writing figures for them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +26,14 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
 // The result points into `text`, and lives no longer than that does.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string text);
+// Whether the text holds the word, whatever the case of either.
+bool mentions(std::string_view text, std::string_view word);
+template <class Prefixes = std::initializer_list<std::string_view>>
+bool starts_with_any(std::string_view text, const Prefixes& prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
 // The pieces are trimmed, and empty ones are kept.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");

@@ -53,6 +53,15 @@ TEST(Text, NamesAsPeopleTypeThem) {
   EXPECT_THAT(unknown_name("benchmark", "GB", {"A1", "blur"}), testing::Not(HasSubstr("mean")));
 }
 
+TEST(Text, Words) {
+  EXPECT_EQ(capitalised("node 1 of Two"), "Node 1 of Two");
+  EXPECT_EQ(capitalised(""), "");
+  EXPECT_TRUE(mentions("AMD EPYC 7702", "Epyc"));
+  EXPECT_FALSE(mentions("AMD EPYC 7702", "Xeon"));
+  EXPECT_TRUE(starts_with_any("libomp.so", {"libgomp", "libomp."}));
+  EXPECT_FALSE(starts_with_any("/lib/libomp.so", {"libgomp", "libomp."}));
+}
+
 TEST(Text, Figures) {
   EXPECT_EQ(format_seconds(0.012345), "12.3 ms");
   EXPECT_EQ(format_figure(9.996), "10.0");

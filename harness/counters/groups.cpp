@@ -18,11 +18,6 @@ using BySocket = std::map<int, double>;
 const std::string kLocalVolume = "Local data volume";
 const std::string kRemoteVolume = "Remote data volume";
 
-bool starts_with_any(const std::string& name, const std::vector<std::string>& prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const std::string& prefix) { return name.starts_with(prefix); });
-}
-
 // The sum of the metrics whose names begin so.
 ByCpu values_of(const GroupCounts& counts, const std::vector<std::string>& prefixes) {
   ByCpu sums;

@@ -17,9 +17,6 @@ namespace {
 constexpr int kMostSlotsPerChannel = 3;
 
 bool is_letter(char character) { return std::isalpha(static_cast<unsigned char>(character)) != 0; }
-bool mentions(std::string_view text, std::string_view word) {
-  return lower_case(text).find(word) != std::string::npos;
-}
 
 // The number or letter that follows a word in a locator, and where it ends.
 struct Designation {

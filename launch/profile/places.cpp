@@ -4,19 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 
 namespace numagauge::profiling {
 namespace {
-
-using Prefixes = std::initializer_list<std::string_view>;
-
-bool starts_with_any(std::string_view text, Prefixes prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
 
 bool is_openmp_runtime(const Module& module) {
   return starts_with_any(file_name(module.path), {"libgomp", "libomp.", "libiomp"});
@@ -32,7 +26,7 @@ bool is_runtime(const Module& module) {
 
 bool is_system_header(std::string_view path) {
   return std::ranges::any_of(
-      Prefixes{"/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/"},
+      std::array{"/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/"},
       [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
 }
 

@@ -17,11 +17,6 @@ constexpr double kSlowBankBandwidth = 1.1;
 
 const std::string kBanks = "the banks";
 
-std::string capitalised(std::string text) {
-  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
-  return text;
-}
-
 // The route to a node from its own CPUs, or from the nearest if it has none. Null if unmeasured.
 const Route* home_route(const Survey& survey, const Matrix& matrix, const SurveyedNode& node) {
   if (node.has_cpus()) return matrix.find(node, node);

@@ -7,10 +7,6 @@ namespace {
 
 constexpr int kMostAmdNodes = 4;
 
-bool mentions(const std::string& model, std::string_view word) {
-  return lower_case(model).find(word) != std::string::npos;
-}
-
 // The first EPYC, whose numbers are 7xx1, has four dies with a node each, and no such setting.
 bool is_first_epyc(const std::string& model) {
   return std::ranges::any_of(split(model, ' '), [](const std::string& word) {

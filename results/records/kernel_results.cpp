@@ -53,8 +53,7 @@ std::string arguments_in(std::string_view rest_of_name) {
       "real_time", "process_time", "min_time:", "min_warmup_time:", "iterations:", "repeats:"};
   std::vector<std::string> arguments = split(rest_of_name, '/');
   std::erase_if(arguments, [&](const std::string& piece) {
-    const auto starts_piece = [&](std::string_view setting) { return piece.starts_with(setting); };
-    return piece.empty() || std::ranges::any_of(kSettings, starts_piece);
+    return piece.empty() || starts_with_any(piece, kSettings);
   });
   return join(arguments, "/");
 }

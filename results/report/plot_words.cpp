@@ -173,8 +173,7 @@ std::string explain_metrics(const std::vector<MetricName>& metrics, const Cases&
 
 std::string as_sentence(std::string phrase) {
   if (phrase.empty()) return "";
-  phrase.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(phrase.front())));
-  return phrase + '.';
+  return capitalised(std::move(phrase)) + '.';
 }
 
 }  // namespace numagauge
