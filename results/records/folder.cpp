@@ -141,7 +141,8 @@ bool sync_to_disk(const Descriptor& file) { return fdatasync(file.get()) == 0 ||
 }  // namespace
 
 void check_not_run_file(const std::string& path) {
-  if (holds_kernel_results(path)) check_not_input(path, path);
+  if (holds_kernel_results(path))
+    throw InputError("writing {} would replace a kernel's results; choose another name", path);
   const std::string folder = fs::path(path).parent_path();
   if (!exists(journal_path(folder)) && !exists(results_path(folder))) return;
   for (const std::string& own :
