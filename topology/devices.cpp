@@ -162,7 +162,7 @@ const IoDevice& gpu_of_rank(const IoDevices& devices, int local_rank) {
 IoDevices host_devices() { return load_devices(hwloc::new_topology().get()); }
 
 IoDevices devices_in_xml(const std::string& path) {
-  const std::string xml = read_input(path);
+  const std::string xml = hwloc::read_xml(path);
   const hwloc::Topology topology = hwloc::new_topology();
   const int length_with_null = static_cast<int>(xml.size()) + 1;
   if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), length_with_null) != 0)

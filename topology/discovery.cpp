@@ -378,7 +378,7 @@ Machine host_with_cpus(const std::vector<int>& cpus) {
 }
 
 Machine Machine::from_xml(const std::string& path) {
-  const std::string xml = read_input(path);
+  const std::string xml = hwloc::read_xml(path);
   const int length_with_null = static_cast<int>(xml.size()) + 1;
   const hwloc::Topology topology = hwloc::new_topology();
   int status = hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), length_with_null);

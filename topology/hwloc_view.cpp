@@ -82,6 +82,22 @@ std::vector<CpuKind> cpu_kinds([[maybe_unused]] hwloc_topology_t topology) {
   return kinds;
 }
 
+std::string read_xml(const std::string& path) {
+  constexpr int kDeepest = 100;
+  std::string xml = read_input(path);
+  std::int64_t depth = 0;
+  for (std::string_view rest = xml; !rest.empty(); rest.remove_prefix(1)) {
+    if (rest.starts_with('<') && !starts_with_any(rest, {"</", "<?", "<!"})) ++depth;
+    if (starts_with_any(rest, {"</", "/>"})) --depth;
+    if (depth > kDeepest) {
+      throw InputError(
+          "{}: its XML is nested more than {} levels deep; write it anew with 'lstopo FILE.xml'",
+          path, kDeepest);
+    }
+  }
+  return xml;
+}
+
 std::string export_xml(hwloc_topology_t topology) {
 #if HWLOC_API_VERSION >= 0x00030000
   constexpr unsigned long kFormatTwo = HWLOC_TOPOLOGY_EXPORT_XML_FLAG_V2;

@@ -38,6 +38,9 @@ struct CpuKind {
 // hwloc knows no kinds before version 2.4.
 std::vector<CpuKind> cpu_kinds(hwloc_topology_t topology);
 
+// The text of an XML file, for hwloc to parse. Throws InputError if its elements are nested more
+// than 100 levels deep, since hwloc reads them by recursion. Real machines have under twenty.
+std::string read_xml(const std::string& path);
 // The topology in XML format 2, which every supported hwloc reads. Empty if the export fails.
 std::string export_xml(hwloc_topology_t topology);
 

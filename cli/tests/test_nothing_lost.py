@@ -60,6 +60,18 @@ def test_deep_json_is_refused(file):
     assert "more than 100 levels" in refusal("compare", "out")
 
 
+@pytest.mark.parametrize("command", ["topo", "run --dry-run"])
+def test_deep_xml_is_refused(command):
+    sets = 'cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1"'
+    groups = f'<object type="Group" {sets}>' * 200_000 + "</object>" * 200_000
+    machine = f'<object type="Machine" os_index="0" {sets}>{groups}</object>'
+    Path("deep.xml").write_text(f'<topology version="2.0">{machine}</topology>')
+    # This picks hwloc's own parser, which has no limit, even where libxml2 is installed.
+    own_parser = {"HWLOC_LIBXML": "0"}
+    message = refusal(*command.split(), "--machine", "deep.xml", env=own_parser)
+    assert "more than 100 levels" in message
+
+
 def test_a_deep_toml_key_is_refused():
     Path("deep.toml").write_text("a." * 200_000 + "a = 1")
     assert "line 1: it has more than 10000 dots" in refusal("sweep", "deep.toml")
