@@ -92,6 +92,15 @@ def test_the_output_may_not_be_the_input(name):
     assert Path("in.pgm").read_text() == "P2 1 1 9 4"
 
 
+def test_two_applications_say_whose_output_is_kept():
+    line = "--size 256x256 --placement first-touch --output"
+    alone = run(f"epfilter {line} alone.pgm")
+    both = run(f"epfilter blur {line} both.pgm")
+    assert "--output" not in alone.output
+    assert both.output.count("epfilter runs later, and replaces this result in --output") == 1
+    assert Path("both.pgm").read_bytes() == Path("alone.pgm").read_bytes()
+
+
 def test_no_output_replaces_a_file_of_a_run():
     numagauge(*RUN)
     before = contents("out")

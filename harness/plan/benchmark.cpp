@@ -114,6 +114,16 @@ bool uses_side_cache(const Case& planned) {
   });
 }
 
+// --output names one file, which every application that takes it writes in its turn.
+void note_replaced_output(Plan& plan, std::span<const Benchmark* const> later) {
+  const auto writer = std::ranges::find_if(
+      later, [](const Benchmark* benchmark) { return knows(*benchmark, "output"); });
+  if (writer == later.end()) return;
+  plan.note(fmt::format(
+      "{} runs later, and replaces this result in --output; run {} alone to keep its own",
+      (*writer)->name, plan.info.name));
+}
+
 std::set<std::string> flag_names(std::span<const Benchmark* const> some) {
   std::set<std::string> names;
   for (const Benchmark* benchmark : some) {
@@ -181,10 +191,12 @@ std::vector<Plan> plan_run(const std::vector<std::string>& names, const Mapping&
   std::vector<Plan> plans;
   for (std::size_t index = 0; index < chosen.size(); ++index) {
     const Benchmark& benchmark = *chosen[index];
-    request.begin_benchmark(benchmark.name, flag_names(std::span(chosen).subspan(index + 1)));
+    const auto later = std::span(chosen).subspan(index + 1);
+    request.begin_benchmark(benchmark.name, flag_names(later));
     Plan plan{{benchmark.name, benchmark.summary, benchmark.metric}, {}};
     if (!request.choices().note.empty()) plan.note(request.choices().note);
     benchmark.plan(request, plan);
+    if (flags.contains("output") && knows(benchmark, "output")) note_replaced_output(plan, later);
     drop_repeated_cases(plan);
     list_axes(benchmark, plan);
     plans.push_back(std::move(plan));
