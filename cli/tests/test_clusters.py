@@ -1,5 +1,6 @@
 """Runs that are stopped or killed, and Slurm."""
 
+import csv
 import json
 import random
 import resource
@@ -184,6 +185,9 @@ def test_slurm(unbroken):
     assert all(
         Path(folder, "report.html").exists() for folder in ["two nodes 100%", "array", "requeued"]
     )
+    with open("two nodes 100%/fleet.csv", newline="") as file:
+        assert {row["host"] for row in csv.DictReader(file)} == {"node1", "node2"}
+    assert "latency" in Path("requeued/comparison.txt").read_text()
     assert any(
         "stopped (User defined signal 1)" in log.read_text()
         for log in Path("requeued").glob("*.log")

@@ -5,5 +5,9 @@
 #SBATCH --ntasks=1
 #SBATCH --time=30
 set -u
-"$1" compare "$2" >"$2/comparison.txt"
+# One run has its own summary.csv, so only several get a table of them all.
+journals=("$2"/*/journal.jsonl)
+table=()
+if ((${#journals[@]} > 1)); then table=(--csv "$2/fleet.csv"); fi
+"$1" compare "$2" ${table[@]+"${table[@]}"} >"$2/comparison.txt"
 "$1" report "$2"
