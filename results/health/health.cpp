@@ -60,6 +60,13 @@ void note_gaps(const Survey& survey, Ledger& ledger) {
   if (survey.latency.routes.empty()) absent.emplace_back("latency");
   if (survey.bandwidth.routes.empty()) absent.emplace_back("bandwidth");
   if (absent.empty()) return;
+  if (survey.has_cached_probes && survey.context.options.contains(axis_name::kSize)) {
+    ledger.notes.push_back(fmt::format(
+        "The run has no matrix of the memory's {}, since the caches hold a set of that --size. "
+        "'numagauge run --preset machine' without --size measures all that the verdict uses.",
+        join(absent, " or ")));
+    return;
+  }
   ledger.notes.push_back(fmt::format(
       "The run has no matrix of the memory's {}; {} measures all that the verdict uses.",
       join(absent, " or "),

@@ -301,6 +301,8 @@ TEST(Health, CachesAndApplicationsSayNothingOfTheMemory) {
   }
   EXPECT_THAT(health_of(cached).figures, IsEmpty());
   EXPECT_EQ(health_of(cached).outcome, Outcome::unchecked);
+  cached.context.options["size"] = "8MiB";
+  EXPECT_THAT(health_of(cached).notes, testing::Contains(HasSubstr("without --size")));
   auto application = made_up_run(2);
   add_application(application);
   EXPECT_FALSE(judge_machine(summarise(application)));

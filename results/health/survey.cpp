@@ -14,6 +14,12 @@ namespace {
 // The firmware's distance from a node to itself.
 constexpr int kOwnDistance = 10;
 
+bool has_cached_case(const Summary& summary, std::string_view name) {
+  const BenchmarkSummary* benchmark = summary.find(name);
+  return benchmark != nullptr &&
+         std::ranges::any_of(benchmark->all_cases(), &CaseSummary::cache_resident);
+}
+
 // Those that measured memory, and not a cache.
 Cases memory_cases(const Summary& summary, std::string_view name, const Metric& measured) {
   const BenchmarkSummary* benchmark = summary.find(name);
@@ -116,6 +122,8 @@ Survey::Survey(const Summary& summary) : context(summary.context) {
   add_peak(summary);
   if (const BenchmarkSummary* pairs = summary.find(probe_name::kCoreToCore))
     core_pairs = pairs->all_cases();
+  has_cached_probes = has_cached_case(summary, probe_name::kLatency) ||
+                      has_cached_case(summary, probe_name::kBandwidth);
 }
 
 void Survey::add_nodes() {

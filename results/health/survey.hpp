@@ -95,6 +95,8 @@ class Survey {
   // The steps of one loaded-latency curve on local memory, each with a latency and a bandwidth.
   Cases loaded;
   Cases core_pairs;
+  // Whether some latency or bandwidth was measured on a set that the caches hold, and is left out.
+  bool has_cached_probes = false;
 
  private:
   void add_nodes();
