@@ -15,59 +15,66 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Words = hn::CappedTag<std::uint64_t, kStreamLine / 8>;
-using Vector = hn::Vec<Words>;
+// With ordinary stores to memory, vectors of half a line beat those of a whole one by 5% on Zen 4.
+template <Stores How>
+using Words = hn::CappedTag<std::uint64_t, kStreamLine / (How == Stores::ordinary ? 16 : 8)>;
+template <Stores How>
+using Vector = hn::Vec<Words<How>>;
 
 constexpr std::size_t streams_of(Operation operation, Stores stores) {
   // For read and copy from memory. Four beat two on Zen 3 with AVX2; with AVX-512, two match
   // likwid-bench on Zen 5.
   constexpr std::size_t kMemoryStreams = HWY_TARGET == HWY_AVX3 ? 2 : 4;
   if (stores == Stores::in_cache) return 2;
-  // With ordinary stores, one stream that prefetches beats two or four on Zen 5.
+  // With ordinary stores, more streams gain nothing on Zen 4 and 5. Prefetching by hand would gain
+  // 5% on Zen 5, but lose 20% on Zen 4.
   if (stores == Stores::ordinary) return 1;
   // Non-temporal stores need no prefetcher, and four arrays are streams enough.
   if (operation == Operation::write || operation == Operation::add_three) return 1;
   return arrays_of(operation) <= 2 ? kMemoryStreams : 2;
 }
 
-HWY_INLINE Vector load(const std::byte* address) {
-  return hn::Load(Words(), reinterpret_cast<const std::uint64_t*>(address));
+template <Stores How>
+HWY_INLINE Vector<How> load(const std::byte* address) {
+  return hn::Load(Words<How>(), reinterpret_cast<const std::uint64_t*>(address));
 }
 
 // What the operation reads, or is to write, at this offset.
-template <Operation Kind>
-HWY_INLINE Vector value_at(const Arrays& arrays, Bytes at, std::uint64_t stamp) {
-  const Words words;
-  const hn::RebindToFloat<Words> doubles;
+template <Operation Kind, Stores How>
+HWY_INLINE Vector<How> value_at(const Arrays& arrays, Bytes at, std::uint64_t stamp) {
+  const Words<How> words;
+  const hn::RebindToFloat<Words<How>> doubles;
   if constexpr (Kind == Operation::read) {
-    return load(arrays[0] + at);
+    return load<How>(arrays[0] + at);
   } else if constexpr (Kind == Operation::write) {
     return hn::Set(words, stamp);
   } else if constexpr (Kind == Operation::copy) {
-    return load(arrays[1] + at);
+    return load<How>(arrays[1] + at);
   } else if constexpr (Kind == Operation::triad) {
-    return hn::BitCast(words, hn::MulAdd(hn::BitCast(doubles, load(arrays[2] + at)),
+    return hn::BitCast(words, hn::MulAdd(hn::BitCast(doubles, load<How>(arrays[2] + at)),
                                          hn::Set(doubles, kTriadFactor),
-                                         hn::BitCast(doubles, load(arrays[1] + at))));
+                                         hn::BitCast(doubles, load<How>(arrays[1] + at))));
   } else if constexpr (Kind == Operation::add) {
-    return hn::Add(load(arrays[1] + at), load(arrays[2] + at));
+    return hn::Add(load<How>(arrays[1] + at), load<How>(arrays[2] + at));
   } else {
-    return hn::Add(hn::Add(load(arrays[1] + at), load(arrays[2] + at)), load(arrays[3] + at));
+    return hn::Add(hn::Add(load<How>(arrays[1] + at), load<How>(arrays[2] + at)),
+                   load<How>(arrays[3] + at));
   }
 }
 
 // A whole line at a time, so that write-combining buffers leave full. Returns `sum` with what a
 // read has loaded.
 template <Operation Kind, Stores How>
-HWY_INLINE Vector move_line(const Arrays& arrays, Bytes line, std::uint64_t stamp, Vector sum) {
-  const Words words;
+HWY_INLINE Vector<How> move_line(const Arrays& arrays, Bytes line, std::uint64_t stamp,
+                                 Vector<How> sum) {
+  const Words<How> words;
   if constexpr (Kind != Operation::read && How == Stores::ordinary) {
     [[maybe_unused]] const std::uint64_t fetched =
         *reinterpret_cast<const volatile std::uint64_t*>(arrays[0] + line);
   }
 #pragma GCC unroll 8
   for (Bytes lane = 0; lane < kStreamLine; lane += 8 * hn::Lanes(words)) {
-    const Vector value = value_at<Kind>(arrays, line + lane, stamp);
+    const Vector<How> value = value_at<Kind, How>(arrays, line + lane, stamp);
     [[maybe_unused]] auto* target = reinterpret_cast<std::uint64_t*>(arrays[0] + line + lane);
     if constexpr (Kind == Operation::read) {
       sum = hn::Add(sum, value);
@@ -80,28 +87,16 @@ HWY_INLINE Vector move_line(const Arrays& arrays, Bytes line, std::uint64_t stam
   return sum;
 }
 
-// This wins back the 5% that the load before an ordinary store costs.
-template <Operation Kind>
-HWY_INLINE void prefetch_ahead(const Arrays& arrays, Bytes line, Bytes length) {
-  constexpr Bytes kDistance = 2 * kKiB;
-  if (line + kDistance >= length) return;
-  constexpr std::size_t kArrays = arrays_of(Kind);
-#pragma GCC unroll 4
-  for (std::size_t array = 0; array < kArrays; ++array)
-    hwy::Prefetch(arrays[array] + line + kDistance);
-}
-
 template <Operation Kind, Stores How>
 std::uint64_t move_in_order(const Run& run, std::uint64_t stamp) {
   constexpr std::size_t kStreams = streams_of(Kind, How);
-  const Words words;
+  const Words<How> words;
   // A copy stays in registers, whereas any store might have changed the caller's.
   const Arrays arrays = run.arrays;
   const Bytes length = run.bytes / kStreams;
-  Vector sum = hn::Zero(words);
+  Vector<How> sum = hn::Zero(words);
   for (Bytes line = 0; line < length; line += kStreamLine) {
-    if constexpr (How == Stores::ordinary) prefetch_ahead<Kind>(arrays, line, length);
-    Vector partial = hn::Zero(words);
+    Vector<How> partial = hn::Zero(words);
 #pragma GCC unroll 8
     for (std::size_t stream = 0; stream < kStreams; ++stream)
       partial = move_line<Kind, How>(arrays, stream * length + line, stamp, partial);
@@ -112,9 +107,9 @@ std::uint64_t move_in_order(const Run& run, std::uint64_t stamp) {
 
 template <Operation Kind, Stores How>
 std::uint64_t move_scattered(const Run& run, const ScatteredLines lines, std::uint64_t stamp) {
-  const Words words;
+  const Words<How> words;
   const Arrays arrays = run.arrays;
-  Vector sum = hn::Zero(words);
+  Vector<How> sum = hn::Zero(words);
   Bytes sum_of_offsets = 0;
   for (std::size_t index = 0; index < lines.size(); ++index) {
     const Bytes line = lines[index];
