@@ -24,6 +24,9 @@ file(CREATE_LINK ../share/numagauge/slurm/submit ${PROJECT_BINARY_DIR}/numagauge
 install(FILES ${PROJECT_BINARY_DIR}/numagauge-submit DESTINATION bin)
 install(FILES README.md LICENSE DESTINATION share/doc/numagauge)
 install(DIRECTORY docs examples DESTINATION share/doc/numagauge)
+# The manual's links lead to these two.
+install(FILES presets.toml DESTINATION share/doc/numagauge)
+install(FILES scripts/slurm/sweep.toml DESTINATION share/doc/numagauge/scripts/slurm)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT numagauge.1 numagauge.bash DEPENDS numagauge

@@ -88,6 +88,16 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+def test_the_installed_manual_has_what_its_links_lead_to():
+    execute("cmake", "--install", BUILD, "--prefix", "prefix")
+    pages = set(Path("prefix/share/doc/numagauge").rglob("*.md"))
+    assert len(pages) == len(PAGES)
+    # The page on the source is for those who have it.
+    for page in [page for page in pages if page.name != "architecture.md"]:
+        for name, _ in links(page):
+            assert name.startswith("https://") or (page.parent / name).exists(), (page, name)
+
+
 def test_the_readme_leads_to_every_page():
     linked = {ROOT / name for name, _ in links(ROOT / "README.md")}
     assert set(DOCS.glob("*.md")) <= linked
