@@ -5,6 +5,7 @@
 
 #include "base/stop.hpp"
 #include "placement/pages/huge_pages.hpp"
+#include "placement/pages/stray_frames.hpp"
 
 namespace numagauge {
 namespace {
@@ -74,6 +75,10 @@ Data::Data(DataSpec spec, PagePolicy policy, PageKind pages, Team& team)
     team.run([&](int thread) { fill_share(thread); });
   }
   for (const Region& region : placed) hold(region.bytes, region.nodes);
+  if (pages_ != PageKind::huge) return;
+  for (const Array& array : arrays_) {
+    for (const Copy& copy : array.copies) bring_back_strays(array, copy);
+  }
 }
 
 void Data::map_array(const ArraySpec& spec) {
@@ -162,6 +167,30 @@ void Data::fill_share(int thread) const {
     const Units share =
         copy.is_replica() ? share_of_replica(arrays_[array], thread) : partition().slices[thread];
     fill(array, copy, share);
+  }
+}
+
+// The nodes to which the first writers of a part without banks may send its pages.
+std::vector<int> Data::writers_nodes(const Part& part) const {
+  const Units writers = policy_.serial_start ? Units{0, 1} : part.threads;
+  std::set<int> nodes;
+  for (std::size_t thread = writers.begin; thread < writers.end; ++thread) {
+    for (const int node : mapping_.machine().touch_nodes(seats_[thread].cpu)) nodes.insert(node);
+  }
+  return {nodes.begin(), nodes.end()};
+}
+
+void Data::bring_back_strays(const Array& array, const Copy& copy) const {
+  for (const Region& region : regions(array, copy)) {
+    if (!region.nodes.empty()) {
+      even_out_frames(region.bytes, region.nodes);
+      continue;
+    }
+    for (std::size_t part = region.parts.begin; part < region.parts.end; ++part) {
+      const Bytes start = array.part_offsets[part];
+      const auto bytes = copy.buffer.bytes().subspan(start, array.part_offsets[part + 1] - start);
+      gather_frames(bytes, writers_nodes(partition().parts[part]));
+    }
   }
 }
 

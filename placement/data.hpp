@@ -96,6 +96,8 @@ class Data {
   Units share_of_replica(const Array& array, int thread) const;
   void fill(std::size_t array, const Copy& copy, Units units) const;
   void fill_share(int thread) const;
+  std::vector<int> writers_nodes(const Part& part) const;
+  void bring_back_strays(const Array& array, const Copy& copy) const;
 
   NodeBytes found_in_part(std::size_t array, const Copy& copy, std::size_t part) const;
   Bytes away_from_writers(NodeBytes found, const Part& part) const;

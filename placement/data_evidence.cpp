@@ -44,10 +44,7 @@ NodeBytes Data::found_in_part(std::size_t array, const Copy& copy, std::size_t p
 
 // For a part without banks: the bytes on nodes to which none of its first writers would send them.
 Bytes Data::away_from_writers(NodeBytes found, const Part& part) const {
-  const Units writers = policy_.serial_start ? Units{0, 1} : part.threads;
-  for (std::size_t thread = writers.begin; thread < writers.end; ++thread) {
-    for (const int node : mapping_.machine().touch_nodes(seats_[thread].cpu)) found.erase(node);
-  }
+  for (const int node : writers_nodes(part)) found.erase(node);
   return total(found);
 }
 

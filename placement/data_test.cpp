@@ -56,6 +56,24 @@ TEST(Data, EveryPolicyInitialisesEveryCopy) {
   }
 }
 
+TEST(Data, HugePagesThatStartOnAnotherNodeAreBroughtBack) {
+  const Mapping mapping = on_host("auto");
+  const std::vector<int> nodes = mapping.machine().node_ids();
+  if (nodes.size() == 1 || placement_refusal() || huge_page_refusal())
+    GTEST_SKIP() << "this host cannot put huge pages on two nodes";
+  Team team(mapping, mapping.seat_all(), Runtime::pthreads);
+  const Bytes frame = page_size(PageKind::huge);
+  // This is what the kernel does when only one node has huge pages left.
+  const auto stray = [&](std::size_t /*unit*/, std::byte* at) {
+    move_to_node({at, frame}, nodes.back());
+  };
+  const DataSpec spec{Partition::even(16, team.seats()), {{"input", frame, false, stray}}};
+  for (const char* name : {"first-touch", "interleave"}) {
+    Data data(spec, pages_named(name, mapping), PageKind::huge, team);
+    EXPECT_NO_THROW(data.check_start()) << name;
+  }
+}
+
 TEST(Data, PagesThatVanishBreakThePromise) {
   if (placement_refusal()) GTEST_SKIP() << "this host refuses: " << *placement_refusal();
   const Mapping mapping = on_host("auto");

@@ -7,7 +7,7 @@ import pytest
 from conftest import BUILD, ONCE, PLACEMENTS, PROGRAM, Summary, in_guest
 
 # The unit tests that have more to show on several nodes.
-UNIT_SUITES = ["Queues", "Data", "MovePages"]
+UNIT_SUITES = ["Queues", "Data", "MovePages", "StrayFrames"]
 FOUR_NODES = f"""
 {PROGRAM} topo --layout 16-srp --json >topo.json
 blur="{ONCE} blur --layout 16-srp"

@@ -6,6 +6,7 @@
 
 #include "base/stop.hpp"
 #include "placement/pages/hugetlb.hpp"
+#include "placement/pages/stray_frames.hpp"
 #include "topology/affinity.hpp"
 
 namespace numagauge {
@@ -52,6 +53,7 @@ ProbeBuffer::ProbeBuffer(const Machine& machine, const BufferSpec& spec)
   write_in_parallel(buffer_.bytes(),
                     [](std::span<std::byte> piece, Bytes /*offset*/) { touch(piece); });
   hold(buffer_.bytes(), spec.nodes);
+  if (spec.pages == PageKind::huge) even_out_frames(buffer_.bytes(), spec.nodes);
 }
 
 void ProbeBuffer::write_in_parallel(std::size_t pieces,

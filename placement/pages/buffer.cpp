@@ -41,14 +41,23 @@ bool has_equal_weights(const NodeWeights& nodes) {
 }
 
 // Kernels before 6.9 have no weighted interleave, and later ones let only root set its weights.
-void steer_in_stripes(std::span<std::byte> range, const NodeWeights& nodes, Bytes stripe) {
-  while (!range.empty()) {
-    for (const auto& [node, weight] : nodes) {
-      const Bytes run = std::min<Bytes>(range.size(), stripe * weight);
-      if (run > 0) set_range_policy(range.first(run), MPOL_PREFERRED, {{node, 1}});
-      range = range.subspan(run);
-    }
+void steer_in_stripes(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages) {
+  for (const auto& [node, runs] : stripes_by_node(range, nodes, pages)) {
+    for (const std::span<std::byte> run : runs) set_range_policy(run, MPOL_PREFERRED, {{node, 1}});
   }
+}
+
+// The kernel's own interleave goes by a page's address, wherever the range starts.
+StripesByNode interleaved_pages(std::span<std::byte> range, const NodeWeights& nodes, Bytes page) {
+  StripesByNode stripes;
+  while (!range.empty()) {
+    const auto address = reinterpret_cast<std::uintptr_t>(range.data());
+    const auto turn = static_cast<std::ptrdiff_t>(address / page % nodes.size());
+    const Bytes run = std::min<Bytes>(range.size(), page - address % page);
+    stripes[std::next(nodes.begin(), turn)->first].push_back(range.first(run));
+    range = range.subspan(run);
+  }
+  return stripes;
 }
 
 [[noreturn]] void refuse_mapping(Bytes size, const std::string& cause) {
@@ -130,6 +139,21 @@ Bytes stripe_size(Bytes range_size, const NodeWeights& nodes, PageKind pages) {
   return std::max(page_size(pages), std::bit_ceil(range_size / kMostStripes));
 }
 
+StripesByNode stripes_by_node(std::span<std::byte> range, const NodeWeights& nodes,
+                              PageKind pages) {
+  const Bytes stripe = stripe_size(range.size(), nodes, pages);
+  if (has_equal_weights(nodes)) return interleaved_pages(range, nodes, stripe);
+  StripesByNode stripes;
+  while (!range.empty()) {
+    for (const auto& [node, weight] : nodes) {
+      const Bytes run = std::min<Bytes>(range.size(), stripe * weight);
+      if (run > 0) stripes[node].push_back(range.first(run));
+      range = range.subspan(run);
+    }
+  }
+  return stripes;
+}
+
 void steer(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages) {
   if (nodes.empty()) {
     set_range_policy(range, MPOL_LOCAL, nodes);
@@ -138,7 +162,7 @@ void steer(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages)
   } else if (has_equal_weights(nodes)) {
     set_range_policy(range, MPOL_INTERLEAVE, nodes);
   } else {
-    steer_in_stripes(range, nodes, stripe_size(range.size(), nodes, pages));
+    steer_in_stripes(range, nodes, pages);
   }
 }
 

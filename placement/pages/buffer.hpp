@@ -45,6 +45,9 @@ void steer(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages)
 void hold(std::span<std::byte> range, const NodeWeights& nodes);
 // The unit in which `steer` deals a range out to several nodes.
 Bytes stripe_size(Bytes range_size, const NodeWeights& nodes, PageKind pages);
+// The stretches of a range that `steer` sends to each of several nodes.
+using StripesByNode = std::map<int, std::vector<std::span<std::byte>>>;
+StripesByNode stripes_by_node(std::span<std::byte> range, const NodeWeights& nodes, PageKind pages);
 
 // Writes a zero to every page.
 void touch(std::span<std::byte> range);
