@@ -90,7 +90,9 @@ def test_programs_behave_alike_under_both_kernels(guest):
 @pytest.mark.slow
 def test_long_phases_and_numpy(tmp_path):
     write_inputs(tmp_path)
+    # khugepaged would join pages across the borders of the parts, which have only 4 MiB here.
     script = f"""{PROLOGUE}
+    echo 3600000 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
     OPENBLAS_NUM_THREADS=4 $next --threads 4 -- {sys.executable} multiply.py query &>numpy
     for story in parallel shared; do $next --threads 4 -- {SERIAL} $story 16 60 &>$story; done
     $next --threads 4 -- {SERIAL} shifted 16 200 &>shifted
